@@ -8,9 +8,9 @@ from acebridge.engine.arrays import aligned, groups_of
 from acebridge.engine.hierarchy import add_hierarchy
 from acebridge.engine.program import Panel, program_fields
 from acebridge.heuristic import Heuristic
+from acebridge.kernel.agenda import IDLE
 from acebridge.kernel.commands import Command, run
 from acebridge.kernel.compiler import load
-from acebridge.kernel.propagation import IDLE
 from acebridge.kernel.simd import WIDE_LANES
 from acebridge.kernel.state import State
 from acebridge.solver import Propagation
@@ -101,9 +101,10 @@ def _add_propagation(s: State, propagation: Propagation) -> None:
     s.scratch = _empty(max(s.register_width, 6 * (int(np.diff(s.scope_start).max(initial=0)) + 1)))
     if s.kind_count:
         waiting = np.flatnonzero((s.is_clique == 0) | bool(s.whole_cliques))
-        s.agenda, s.agenda_count = _empty(s.kind_count + 2 * s.member_slot_count), len(waiting)
-        s.urgency = np.full(s.kind_count, IDLE)
-        s.agenda[: len(waiting)], s.urgency[waiting] = waiting, 0
+        s.urgency, s.urgencies = np.full(s.kind_count, IDLE), 1
+        s.earlier, s.later = np.arange(s.kind_count + IDLE), np.arange(s.kind_count + IDLE)
+        ring = np.concatenate([[s.kind_count], waiting, [s.kind_count]])
+        s.later[ring[:-1]], s.earlier[ring[1:]], s.urgency[waiting] = ring[1:], ring[:-1], 0
         s.residue = np.zeros(s.member_slot_count, np.int64)
         s.matching = np.full(len(s.member), -1)
         s.holder = np.full(s.slot_symbol.max(initial=0) + 1, -1)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from acebridge.engine.arrays import pack, starts
+from acebridge.engine.arrays import aligned, pack, starts
 from acebridge.engine.universes import Universes, places_in
 from acebridge.kernel.simd import WIDE_LANES
 from acebridge.kernel.state import Kind
@@ -125,7 +125,7 @@ def wide_fields(wides: list[Wide], universes: Universes, domain_cells: Ints) -> 
         "member_cell": member_cell,
         "table_words": table_words,
         "table_changes": changes,
-        "masks": np.concatenate([*masks, spare]),
+        "masks": np.concatenate([*masks, spare], out=aligned(mask_count + len(spare), np.int64)),
         "cells": np.concatenate([*cells, spare]),
     }
 

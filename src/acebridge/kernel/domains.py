@@ -104,7 +104,7 @@ def keep_between(s: State, x: int, low: int, high: int) -> bool:
         removed = s.cells[cell] & (_below(low - offset) | ~_below(high + 1 - offset))
         if removed:
             strike(s, x, cell, removed)
-    return s.size[x] == before or _announce(s, x)
+    return s.size[x] == before or announce(s, x)
 
 
 @compiled
@@ -113,7 +113,7 @@ def remove(s: State, x: int, a: int) -> bool:
     if not has(s, x, a):
         return True
     strike(s, x, s.word_start[x] + (a >> 6), 1 << (a & 63))
-    return _announce(s, x)
+    return announce(s, x)
 
 
 @inline
@@ -122,7 +122,7 @@ def _below(count: int) -> int:
 
 
 @inline
-def _announce(s: State, x: int) -> bool:
+def announce(s: State, x: int) -> bool:
     if s.size[x] == 0:
         s.victim = x
         return False

@@ -1,7 +1,7 @@
 """The fixpoint of all constraints: arcs first, then the others by urgency, then nogoods."""
 
+from acebridge.kernel.agenda import LAST, dismiss, enqueue, first_waiting
 from acebridge.kernel.compiler import compiled, inline
-from acebridge.kernel.heap import pop, push
 from acebridge.kernel.propagators.arcs import revise_arcs
 from acebridge.kernel.propagators.arithmetic import (
     propagate_clause,
@@ -13,8 +13,6 @@ from acebridge.kernel.propagators.distinct import propagate_distinct, propagate_
 from acebridge.kernel.propagators.nogoods import propagate_nogoods
 from acebridge.kernel.propagators.tables import propagate_table
 from acebridge.kernel.state import Kind, State
-
-IDLE = 2**30
 
 
 @compiled
@@ -32,11 +30,12 @@ def propagate_until(s: State, work_limit: int) -> bool:
             consistent = revise_dense(s) if s.lane_bits else revise_arcs(s)
             continue
         _wake(s)
-        if s.agenda_count > 0:
+        c = first_waiting(s)
+        if c >= 0:
             if s.work > work_limit:
                 s.paused = True
                 return True
-            consistent = _run_next(s)
+            consistent = _run(s, c)
             continue
         top = s.trail_top
         consistent = s.nogood_count == 0 or propagate_nogoods(s)
@@ -53,9 +52,9 @@ def propagate(s: State) -> bool:
 
 @inline
 def clear_agenda(s: State) -> None:
-    for place in range(s.agenda_count):
-        s.urgency[s.agenda[place] & 0xFFFFFFFF] = IDLE
-    s.agenda_count = s.revision_count = 0
+    while first_waiting(s) >= 0:
+        dismiss(s, first_waiting(s))
+    s.revision_count = 0
     s.woken_top = s.trail_top
 
 
@@ -70,21 +69,14 @@ def _wake(s: State) -> None:
             s.arc_end[x], s.link_start[x + 1] if s.whole_cliques else s.constraint_end[x]
         ):
             c = s.link_constraint[link]
-            urgency = IDLE - 1 if s.kind[c] == Kind.DISTINCT else s.size[x]
+            urgency = LAST if s.kind[c] == Kind.DISTINCT else min(s.size[x], LAST - 1)
             if urgency < s.urgency[c]:
-                s.urgency[c] = urgency
-                push(s.agenda, s.agenda_count, urgency << 32 | c)
-                s.agenda_count += 1
+                enqueue(s, c, urgency)
     s.woken_top = s.trail_top
 
 
 @inline
-def _run_next(s: State) -> bool:
-    key = pop(s.agenda, s.agenda_count)
-    s.agenda_count -= 1
-    c = key & 0xFFFFFFFF
-    if s.urgency[c] != key >> 32:  # it became more urgent since, and has run
-        return True
+def _run(s: State, c: int) -> bool:
     kind, arity = s.kind[c], s.scope_start[c + 1] - s.scope_start[c]
     s.work += 20 + 4 * arity
     s.checks += 1
@@ -103,7 +95,7 @@ def _run_next(s: State) -> bool:
         _wake(s)
     elif kind != Kind.OPAQUE:
         consistent = propagate_linear(s, c)
-    s.urgency[c] = IDLE
+    dismiss(s, c)
     if not consistent:
         s.culprit = c
     return consistent

@@ -84,8 +84,9 @@ class Program(Struct):
 
     stage_count: int
     stage_end: Floats  # the share of variables assigned
-    shortcut_share: float  # if above 0, the last stage is the shortcut
+    shortcut_share: float  # with this or a shortlist, the last stage is the shortcut
     shortcut_pace: float
+    shortlist: int
     stage_groups: Ints  # stage i has variable groups from [2i], value groups from [2i + 1]
     instruction_start: Ints  # by group
     operation: Ints
@@ -197,9 +198,10 @@ class State(Network, Program, Hierarchy):
     whole_cliques: bool
     revisions: Ints  # a heap of size << 32 | variable
     revision_count: int
-    agenda: Ints  # a heap of urgency << 32 | constraint
-    agenda_count: int
-    urgency: Ints
+    urgency: Ints  # by constraint; these four are the agenda
+    urgencies: int  # a bit for each queue that may hold a constraint
+    earlier: Ints
+    later: Ints
     woken_top: int  # constraints have heard of the trail up to here
     culprit: int  # the constraint that failed, or -1
     victim: int  # the variable that it emptied, or -1

@@ -5,8 +5,16 @@ A table's cells are a bitset of the tuples that are still possible.
 
 from typing import Any
 
+from acebridge.kernel.bits import set_bits
 from acebridge.kernel.compiler import compiled, inline
-from acebridge.kernel.domains import overwrite, overwrite_if_changed, remove, values
+from acebridge.kernel.domains import (
+    announce,
+    overwrite,
+    overwrite_if_changed,
+    remove,
+    strike,
+    values,
+)
 from acebridge.kernel.simd import WIDE_LANES, any_set, filled, load_from, pick, sizes, store, total
 from acebridge.kernel.state import Kind, State
 
@@ -24,14 +32,16 @@ def _holding(s: State, c: int, member: int, a: int, word: int) -> Any:
 
 
 @compiled
-def update_table(s: State, c: int) -> None:
-    """Drop the tuples that have lost a value. Scratch holds a block, then the changed members."""
+def update_table(s: State, c: int) -> int:
+    """Drop the tuples that have lost a value. Returns the member that changed if only one did.
+
+    Scratch holds a block, then the changed members.
+    """
     changed_end = WIDE_LANES
     for member in range(s.scope_start[c], s.scope_start[c + 1]):
-        if s.size[s.member[member]] != s.cells[s.member_cell[member]]:
-            overwrite(s, s.member_cell[member], s.size[s.member[member]])
-            s.scratch[changed_end] = member
-            changed_end += 1
+        s.scratch[changed_end] = member
+        changed_end += s.size[s.member[member]] != s.cells[s.member_cell[member]]
+        overwrite_if_changed(s, s.member_cell[member], s.size[s.member[member]])
     for word in range(0, s.table_words[c], WIDE_LANES):
         live = _live(s, c, word)
         s.work += 2
@@ -46,6 +56,7 @@ def update_table(s: State, c: int) -> None:
         store(s.scratch, 0, live)
         for lane in range(min(s.table_words[c] - word, WIDE_LANES)):
             overwrite_if_changed(s, s.constant[c] + word + lane, s.scratch[lane])
+    return s.scratch[WIDE_LANES] if changed_end == WIDE_LANES + 1 else -1
 
 
 @inline
@@ -80,27 +91,40 @@ def _is_supported(s: State, c: int, member: int, a: int) -> bool:
 
 
 @inline
-def _keep_supported(s: State, c: int) -> bool:
+def _keep_supported(s: State, c: int, cause: int) -> bool:
+    """`cause` is the only member that has changed, or -1. Its values keep their tuples."""
     first_block, words = _live(s, c, 0), s.table_words[c]
+    alive = any_set(first_block)
     for member in range(s.scope_start[c], s.scope_start[c + 1]):
         x, masks = s.member[member], s.member_number[member]
         s.checks += s.size[x]
         s.work += 4 + 2 * s.size[x]
-        for a in values(s, x):
-            if any_set(first_block & load_from(s.masks, masks + a * words)):
-                continue
-            if not (words > WIDE_LANES and _is_supported(s, c, member, a)) and not remove(s, x, a):
-                return False
-        # No live tuple had a value that was just removed, so the next update can skip them.
-        overwrite_if_changed(s, s.member_cell[member], s.size[x])
+        if alive & ((member == cause) | (s.size[x] == 1)):
+            continue
+        for cell in range(s.word_start[x], s.word_start[x + 1]):
+            lost, offset = 0, 64 * (cell - s.word_start[x])
+            for bit in set_bits(s.cells, cell, cell + 1):
+                holding = load_from(s.masks, masks + (offset + bit) * words)
+                lost |= (not any_set(first_block & holding)) << bit
+            if words > WIDE_LANES:
+                for bit in set_bits(s.cells, cell, cell + 1):
+                    if lost >> bit & 1 and _is_supported(s, c, member, offset + bit):
+                        lost ^= 1 << bit
+            if lost:
+                strike(s, x, cell, lost)
+                if not announce(s, x):
+                    return False
+                # No live tuple had these values, so the next update can skip them.
+                overwrite(s, s.member_cell[member], s.size[x])
     return True
 
 
 @compiled
 def propagate_table(s: State, c: int) -> bool:
-    update_table(s, c)
+    cause = update_table(s, c)
+    s.woken_top = s.trail_top  # that changed no domain, and all before it has been heard
     if s.kind[c] == Kind.SUPPORTS:
-        return _keep_supported(s, c)
+        return _keep_supported(s, c, cause)
     product = combinations(s, c)
     for member in range(s.scope_start[c], s.scope_start[c + 1]):
         x = s.member[member]

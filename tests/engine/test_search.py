@@ -8,6 +8,7 @@ from acebridge import Heuristic, InputError, Options, Problem, Restarts, solve
 from acebridge.engine import start
 from acebridge.engine.mac import solve_network
 from acebridge.engine.network import build_network
+from acebridge.engine.scorer import Scorer
 from acebridge.heuristic import Shortcut, parse_heuristic
 from acebridge.heuristic.notation import MODIFIERS, ORDERS
 from acebridge.kernel.metrics import METRICS
@@ -98,6 +99,27 @@ def test_a_shortcut_keeps_the_count(counted, name):
     heuristic = replace(parse_heuristic(name), shortcut=Shortcut("min", "dom/wdeg", 0.5, 2))
     for problem, count in counted:
         assert solve(problem, heuristic, count=True).solutions == count
+
+
+@pytest.mark.parametrize("length", [1, 3, 8, 9, 19, 20])
+def test_a_shortlist_holds_the_best_of_the_cheap_order_and_their_ties(length):
+    shortcut = Shortcut("min", "dom", 0, shortlist=length)
+    heuristic = replace(parse_heuristic("max: dom"), shortcut=shortcut)
+    for seed in range(5):
+        sizes, problem = np.random.default_rng(seed).integers(2, 12, 20).tolist(), Problem()
+        for x, size in enumerate(sizes):
+            problem.variable(f"x{x}", range(size))
+        assert Scorer(problem, heuristic).choose()[0] == sizes.index(sorted(sizes)[length - 1])
+
+
+def test_a_shortlist_keeps_the_gain_for_a_fraction_of_the_work():
+    dear = parse_heuristic("min: vsum(1/squeeze(ddeg/dom))")
+    searches = [dear, replace(dear, shortcut=Shortcut("min", "dom/ddeg", 0, shortlist=6))]
+    problems = [parse_class("random:60-8-.16-.35").generate(seed) for seed in range(10)]
+    runs = [[solve(problem, search) for problem in problems] for search in searches]
+    whole, listed = (np.sum([(r.failures, r.work) for r in own], axis=0) for own in runs)
+    assert listed[0] < 1.1 * whole[0]
+    assert listed[1] < 0.5 * whole[1]
 
 
 def test_a_shortcut_saves_most_of_the_work_and_keeps_much_of_the_gain():

@@ -23,7 +23,7 @@ RANDOM, SQUARE = (
     for name in ("random:12-6-.5-.35", "qwh:order=5,holes=.7")
 )
 LEARNED = "max: tsum(tdeg/dom)**0.7*wdeg/dom**1.5; value max: belief; nogoods"
-SHORT = replace(parse_heuristic("dom/tdeg"), shortcut=Shortcut("max", "wdeg*dom", 0.6, 3))
+SHORT = replace(parse_heuristic("dom/tdeg"), shortcut=Shortcut("max", "wdeg*dom", 0.6, 3, 4))
 
 
 def exported(folder, heuristic, host, **arguments):

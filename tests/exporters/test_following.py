@@ -14,7 +14,7 @@ from acebridge_problems import parse_class
 CLASSES = ["random:16-6-.4-.33", "colouring:n=24,degree=4.6,colours=3", "qwh:order=7,holes=.7"]
 PROBLEMS = [Generated(parse_class(name), 1, index).load() for name in CLASSES for index in range(2)]
 MODIFIED = ["dom/wdeg+promise+lc", "dom/tdeg+bp+random-ties", "max: tsum(tdeg/dom)/dom; phase"]
-SHORT = replace(parse_heuristic("dom/tdeg+promise"), shortcut=Shortcut("max", "ddeg", 0.6, 3))
+SHORT = replace(parse_heuristic("dom/tdeg+promise"), shortcut=Shortcut("max", "ddeg", 0.6, 3, 4))
 
 
 def both(host, heuristic, problems=PROBLEMS, **options):

@@ -71,11 +71,12 @@ def test_a_file_gives_the_heuristic_back(name, tmp_path):
 
 def test_a_shortcut_is_stored_and_shown(tmp_path):
     heuristic = replace(
-        parse_heuristic("dom/tdeg"), shortcut=Shortcut("min", "dom**2/ddeg", 0.9, 20)
+        parse_heuristic("dom/tdeg"), shortcut=Shortcut("min", "dom**2/ddeg", 0.9, 20, 5)
     )
     heuristic.save(tmp_path / "h.json")
     assert Heuristic.load(tmp_path / "h.json") == heuristic
     assert "min dom**2/ddeg at 0.9 of the nodes" in str(heuristic)
+    assert "to shortlist 5 variables" in str(heuristic)
 
 
 @pytest.mark.parametrize(

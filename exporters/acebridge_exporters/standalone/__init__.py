@@ -22,7 +22,14 @@ from acebridge_exporters.standalone.syntax import Specialiser, literal
 from acebridge_problems import Problem
 
 _NUMBA_MODULES = [f"acebridge.kernel.{name}" for name in ("compiler", "struct", "bits", "simd")]
-_SWITCHES = ("deliberates", "recognition", "has_history", "panel_size", "shortcut_share")
+_SWITCHES = (
+    "deliberates",
+    "recognition",
+    "has_history",
+    "panel_size",
+    "shortcut_share",
+    "shortlist",
+)
 _COSTLY = ("needs_tightness", "needs_beliefs", "needs_components", "has_history")
 _DATA = """
 import numpy as np

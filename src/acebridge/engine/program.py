@@ -169,6 +169,7 @@ def program_fields(heuristic: Heuristic, panel: Panel = ((), ())) -> dict[str, A
         "stage_end": [stage.end for stage in heuristic.all_stages],
         "shortcut_share": heuristic.shortcut.share if heuristic.shortcut else 0,
         "shortcut_pace": 1 / heuristic.shortcut.warm_up if heuristic.shortcut else 0,
+        "shortlist": heuristic.shortcut.shortlist or 0 if heuristic.shortcut else 0,
         "stage_groups": stage_groups,
         "instruction_start": assembler.instruction_start,
         "operation": operation,

@@ -102,7 +102,8 @@ def as_latex(heuristic: Heuristic) -> str:
             groups = filter(None, stage.groups(subject))
             rows += [_vote(group, subject, heuristic.comments) for group in groups]
     if cheap := heuristic.shortcut:
-        rows += [r"& \text{shortcut:}", _row(cheap.direction, cheap.expression)]
+        listed = f", with a shortlist of {cheap.shortlist}" * bool(cheap.shortlist)
+        rows += [rf"& \text{{shortcut{listed}:}}", _row(cheap.direction, cheap.expression)]
     settings = describe_settings(replace(heuristic, settings={}, shortcut=None))
     rows += [rf"& \text{{{setting}}}" for setting in settings]
     body = " \\\\\n".join(rows or [_row("min", "index")])

@@ -124,10 +124,15 @@ class Shortcut:
     """Of all nodes, in a long search."""
     warm_up: int = 100
     """About how many nodes pass before it is taken that often."""
+    shortlist: int | None = None
+    """At the other nodes, only this many of its best variables are scored, with any that tie."""
 
     def __post_init__(self) -> None:
-        require(0 < self.share < 1, "the share of a shortcut must be above 0 and below 1")
+        require(0 <= self.share < 1, "the share of a shortcut must be at least 0 and below 1")
         require(1 <= self.warm_up <= 10**15, "the warm-up of a shortcut must be 1 to 10**15 nodes")
+        listed = self.shortlist is None or 1 <= self.shortlist <= 10**15
+        require(listed, "a shortlist must hold 1 to 10**15 variables")
+        require(bool(self.share or self.shortlist), "a shortcut needs a share or a shortlist")
         self.stage()
 
     def stage(self) -> Stage:
@@ -196,6 +201,8 @@ class Heuristic:
         require(self.ties in ("lexical", "random"), "ties must be lexical or random")
         require(self.branching in ("binary", "k-way"), "branching must be binary or k-way")
         require(self.comments in get_args(Comments), "comments must be scores, ranks or scaled")
+        shortlists = self.shortcut and self.shortcut.shortlist
+        require(not (shortlists and self.deliberates), "FORR's tiers cannot follow a shortlist")
         standards = get_args(Recognition)
         require(
             self.recognition in (None, *standards),

@@ -180,10 +180,9 @@ def describe_settings(heuristic: Heuristic) -> list[str]:
             f"beliefs: {heuristic.beliefs.rounds} rounds, damping {heuristic.beliefs.damping:g}"
         )
     if cheap := heuristic.shortcut:
-        lines.append(
-            f"shortcut: {cheap.direction} {cheap.expression} at {cheap.share:g} of the nodes, "
-            f"after about {cheap.warm_up}"
-        )
+        uses = [f"at {cheap.share:g} of the nodes, after about {cheap.warm_up}"] * bool(cheap.share)
+        uses += [f"to shortlist {cheap.shortlist} variables"] * bool(cheap.shortlist)
+        lines.append(f"shortcut: {cheap.direction} {cheap.expression} {', and '.join(uses)}")
     if restarts := heuristic.restarts:
         nogoods = ", with nogoods" * restarts.nogoods
         lines.append(

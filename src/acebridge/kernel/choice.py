@@ -3,7 +3,7 @@
 from acebridge.kernel.compiler import compiled, inline
 from acebridge.kernel.domains import first, values
 from acebridge.kernel.metrics.graph import draw
-from acebridge.kernel.scoring import keep_best, score
+from acebridge.kernel.scoring import keep_best, keep_leading, score
 from acebridge.kernel.state import State
 from acebridge.kernel.tiers import deliberate, open_decision, remember
 from acebridge.kernel.tournament import collect_stale, hold_tournament
@@ -96,6 +96,9 @@ def _choose_variable(s: State) -> int:
         for place in range(count):
             s.options[place] = s.scored[place]
     s.option_count = count
+    if s.shortlist and s.stage < s.stage_count - 1 and count > s.shortlist:
+        score(s, s.stage_groups[2 * s.stage_count - 2])
+        keep_leading(s, s.shortlist)
     _elect(s, 2 * s.stage)
     best = s.options[0]
     for place in range(1, s.option_count):

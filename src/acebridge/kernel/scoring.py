@@ -4,7 +4,7 @@ from enum import IntEnum
 from math import exp, inf, log
 
 from acebridge.kernel import simd
-from acebridge.kernel.bits import bits_float, float_bits
+from acebridge.kernel.bits import bits_float, float_bits, popcount
 from acebridge.kernel.compiler import compiled, inline
 from acebridge.kernel.domains import values
 from acebridge.kernel.metrics import measure
@@ -92,6 +92,33 @@ def keep_best(s: State) -> None:
     for place in range(s.option_count):
         s.options[count] = s.options[place]
         count += s.support[place] == best
+    s.option_count = count
+
+
+@inline
+def keep_leading(s: State, wanted: int) -> None:
+    """Narrow `options` to the `wanted` with the most support, and any that tie with the last.
+
+    There must be that many.
+    """
+    blocks, bar = blocks_of(s.option_count), inf
+    for place in range(s.option_count, simd.WIDE_LANES * blocks):
+        s.support[place] = -inf
+    while True:
+        following, count = simd.filled(simd.load(s.support, 0), -inf), 0
+        for block in range(blocks):
+            support = simd.load(s.support, block)
+            lower = simd.below(support, bar)
+            following = simd.larger(following, simd.pick(lower, support, -inf))
+            count += simd.WIDE_LANES - popcount(lower)
+        s.work += 6 + 2 * blocks
+        if count >= wanted:
+            break
+        bar = simd.greatest(following)
+    count = 0
+    for place in range(s.option_count):
+        s.options[count] = s.options[place]
+        count += s.support[place] >= bar
     s.option_count = count
 
 

@@ -12,6 +12,7 @@ from acebridge.learning.arena import Arena, Pool, evidence
 from acebridge.learning.recipe import (
     PROPOSALS,
     SHORTCUT_ORDERS,
+    SHORTLIST,
     VALUE_FACTORS,
     VALUE_ORDERS,
     Recipe,
@@ -151,8 +152,13 @@ class ExpressionLearner:
             yield from (replace(recipe, value=(*recipe.value, each)) for each in VALUE_FACTORS)
         if self.arena.task.counts_work and recipe.is_dear():
             yield replace(recipe, shortcut=None)
-            for order, share, warm_up in product(SHORTCUT_ORDERS, (0.9, 0.98), (20, 100)):
-                yield replace(recipe, shortcut=Shortcut("min", order, share, warm_up))
+            listed = recipe.shortcut.shortlist if recipe.shortcut else None
+            paces = product((0.7, 0.95), (20,)) if listed else product((0.9, 0.98), (20, 100))
+            for (share, warm_up), order in product(paces, SHORTCUT_ORDERS):
+                yield replace(recipe, shortcut=Shortcut("min", order, share, warm_up, listed))
+        if cheap := recipe.shortcut:
+            for length in (SHORTLIST // 2, SHORTLIST, 2 * SHORTLIST):
+                yield replace(recipe, shortcut=replace(cheap, shortlist=length))
 
     def _simplify(self, recipe: Recipe, share: float) -> Recipe:
         """Drop a factor while the loss without it is within 1% or within the noise."""

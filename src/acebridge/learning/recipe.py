@@ -121,6 +121,10 @@ _ADAPTIVE_SEEDS = (
     (_FORK, _DOM, Term("exp(random)"), replace(_CONFIDENCE, power=2)),
 )
 """Only these restart: a steady order would make the same first mistake each time."""
+_QUICK_FORK = Term("vsum(1/squeeze(ddeg/dom))", -1)
+_SHORTLISTED_SEEDS = ((_QUICK_FORK, _DOM), (_QUICK_FORK, _DOM, replace(_WEIGHTS, power=0.5)))
+"""For time. Only the variables scored have supports counted, so a shortlist saves nearly all."""
+SHORTLIST = 6
 VALUE_ORDERS = ((), (Term("promise"),), (Term("belief"),))
 SLOW = Restarts(10, 1.5, nogoods=True)
 SHORTCUT_ORDERS = ("dom/ddeg", "dom/wdeg")
@@ -144,6 +148,10 @@ VALUE_FACTORS = (Term("exp(random)"), Term("squeeze(tdeg/dom) + 0.1"))
 
 def seeds(orders_values: bool, timed: bool) -> Iterator[Recipe]:
     """The untuned starting points."""
+    for variable, value in product(_SHORTLISTED_SEEDS * timed, VALUE_ORDERS[: 1 + orders_values]):
+        order = SHORTCUT_ORDERS[Recipe(variable).adapts()]
+        for share in (0, 0.85):
+            yield Recipe(variable, value, shortcut=Shortcut("min", order, share, 20, SHORTLIST))
     for seed in _plain_seeds(orders_values):
         if not timed or not seed.is_dear():
             yield seed

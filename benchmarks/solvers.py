@@ -9,6 +9,7 @@ and our overhead is in the time. CP-SAT runs with one worker.
 """
 
 import argparse
+import math
 from contextlib import suppress
 from statistics import fmean, geometric_mean
 
@@ -67,12 +68,14 @@ def measure(workers, count, *shared):
     return {"failures": fmean(failures), "time": fmean(seconds), "stopped": sum(stopped)}
 
 
-def hard_enough(workers, problem_class, solver, limits):
+def hard_enough(workers, problem_class, solver):
     with suppress(acebridge.InputError):
-        for _ in range(12):
-            if measure(workers, 4, problem_class, "default", solver, limits)["time"] >= 1:
+        for _ in range(20):
+            seconds = measure(workers, 4, problem_class, "default", solver, {"timeout": 4})["time"]
+            if seconds >= 1:
                 break
-            problem_class = problem_class.resized(round(1.15 * problem_class.size))
+            growth = 1.15 if seconds < 0.2 else 1.06
+            problem_class = problem_class.resized(math.ceil(growth * problem_class.size))
     return problem_class
 
 
@@ -90,7 +93,7 @@ def row(solver, name, arguments):
         natives += [f"native:{own}" for own in find_solver(solver).natives if own != "default"]
     with Workers(1 if objective == "time" else arguments.workers) as workers:
         if objective == "time":
-            large = hard_enough(workers, large, solver, limits)
+            large = hard_enough(workers, large, solver)
         ours = measure(workers, count, large, learned, solver, limits)
         own = {native: measure(workers, count, large, native, solver, limits) for native in natives}
     best = min(own, key=lambda native: (own[native]["stopped"], own[native][objective]))

@@ -55,6 +55,8 @@ class Order:
     probe_failures: int = 0
     work: float = 0.0
     """A repeatable estimate of the seconds that it took."""
+    dived: float = 1.0
+    """The share of the variables that the dive fixed."""
 
 
 def static_order(
@@ -80,7 +82,8 @@ def static_order(
     ]
     s = diver.scorer.state
     work = (s.work + lister.state.work) / 1e9 + _STEP_WORK * (diver.probes + 2 * len(variables))
-    return Order(choices, diver.probes + s.probes, diver.failures + s.probe_failures, work)
+    dived = 1 - s.free_count / s.open_count
+    return Order(choices, diver.probes + s.probes, diver.failures + s.probe_failures, work, dived)
 
 
 def order_variants(heuristic: Heuristic, solver: str) -> Iterator[Heuristic]:

@@ -84,6 +84,8 @@ class Run:
     seconds: float = 0.0
     work: float | None = None
     """A repeatable stand-in for `seconds`, where the solver has one."""
+    setup_work: float | None = None
+    """The part of `work` that came before search, such as making a static order."""
     threads: int | None = None
     """Set if several threads searched. Their counters repeat in no way, so none is compared."""
     retractions: int | None = None
@@ -136,7 +138,9 @@ class Solver(Protocol):
 
     - `variants(heuristic, problem)`: heuristics that differ from this one in one of its
       `settings` for the solver, or in its order, for problems like this one.
-    - `parameters_alone(heuristic)`: its settings without its order, or None.
+    - `without_order(heuristic)`: heuristics that have its settings or nearly, and no order.
+    - `with_fallback(heuristic, fallback)`: the first, which gives way to the second, one without
+      an order, wherever its own order is not to be trusted.
     - `objection_to_failures(problem, options)`: why failures cannot rank such runs, or "".
     """
 

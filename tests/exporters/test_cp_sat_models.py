@@ -11,9 +11,10 @@ from ortools.sat.python import cp_model
 import acebridge
 from acebridge.heuristic import parse_heuristic
 from acebridge_exporters import cp_sat
+from acebridge_exporters.cp_sat.building import build_model
 from acebridge_exporters.cp_sat.plan import TUNABLE
 from acebridge_exporters.static_order import static_order
-from acebridge_problems import InputError, Opaque
+from acebridge_problems import InputError, Opaque, parse_class
 
 LEARNED = "max: tsum(tdeg/dom)/dom; value max: belief"
 
@@ -264,6 +265,28 @@ def test_only_a_validated_heuristic_sets_parameters_under_an_objective():
 def test_fixed_search_holds_only_where_it_was_validated(size, workers, branching):
     parameters = applied(colouring(True)[0], workers, search="fixed", validated={"variables": size})
     assert parameters["search_branching"] == branching
+
+
+@pytest.mark.parametrize(
+    ("name", "validated", "ordered"),
+    [
+        ("random:70-8-.14-.35", 30, False),
+        ("random:70-8-.14-.35", 50, True),
+        ("random:70-8-.14-.1", 30, True),
+    ],
+)
+def test_far_beyond_its_size_an_order_whose_dive_ends_early_is_given_up(name, validated, ordered):
+    model = build_model(parse_class(name).generate(0))
+    assert "search_branching" in applied(model, 1)
+    settings = {"validated": {"variables": validated}, "fallback": {"symmetry_level": 0}}
+    parameters = applied(model, 1, **settings)
+    assert (parameters != {"symmetry_level": 0}) == ordered
+    assert len(model.proto.search_strategy) == ordered
+
+
+def test_a_fallback_may_set_only_what_cannot_change_an_answer():
+    with pytest.raises(InputError, match="stop_after_first_solution"):
+        applied(schedule(), 1, fallback={"stop_after_first_solution": True})
 
 
 def test_a_native_result_leaves_the_solver_untouched():

@@ -70,6 +70,18 @@ def test_a_static_order_records_where_it_held():
     assert result.settings["cp-sat"]["validated"] == {"variables": 150, "parameters": parameters}
 
 
+def test_an_order_for_refutations_gives_way_on_a_far_larger_problem():
+    result, _ = judged("random:25-8-.4-.35,unsat", "cp-sat", objective="time", effort=0.1)
+    small, large = (
+        acebridge.solve(parse_class(name).generate(0), result, "cp-sat", failure_limit=10)
+        for name in ("random:25-8-.4-.35", "random:120-8-.08-.35")
+    )
+    assert small.probes > 0
+    assert not any("not used" in note for note in small.adapted)
+    assert any("not used" in note for note in large.adapted)
+    assert result.settings["cp-sat"]["fallback"]
+
+
 def test_the_conflicts_of_several_workers_are_not_compared():
     options = Options(parameters={"num_workers": 2})
     _, task = judged("random:10-3-.5-.3", "cp-sat", options=options, effort=0.005)

@@ -119,8 +119,11 @@ class CpSat:
     def variants(self, heuristic: Heuristic, problem: Problem) -> Iterator[Heuristic]:
         return plan.variants(heuristic, isinstance(problem, Description) and problem.optimises)
 
-    def parameters_alone(self, heuristic: Heuristic) -> Heuristic | None:
-        return None if plan.plan_of(heuristic).native else plan.changed(heuristic, search="own")
+    def without_order(self, heuristic: Heuristic) -> Iterator[Heuristic]:
+        return plan.without_order(heuristic)
+
+    def with_fallback(self, heuristic: Heuristic, fallback: Heuristic) -> Heuristic:
+        return plan.changed(heuristic, fallback=dict(plan.plan_of(fallback).parameters))
 
     def objection_to_failures(self, problem: Problem, options: Options) -> str:
         if plan.workers_in(options.parameters, 1) != 1:

@@ -20,15 +20,24 @@ BARE: dict[str, Any] = {
     "use_sat_inprocessing": False,
 }
 """Search with nothing around it. Under the defaults, most conflicts come from probing."""
-TUNABLE: dict[str, tuple[Any, ...]] = {
-    "cp_model_presolve": (False,),
-    "cp_model_probing_level": (0,),
+PATIENT: dict[str, Any] = {
+    "variable_activity_decay": 0.95,
+    "glucose_max_decay": 0.99,
+    "also_bump_variables_in_conflict_reasons": True,
+    "clause_cleanup_period": 2000,
+    "clause_cleanup_lbd_bound": 3,
+}
+"""For long searches: CP-SAT's own order forgets more slowly, and it keeps fewer clauses."""
+_SINGLES: dict[str, tuple[Any, ...]] = {
+    **{name: (value,) for name, value in BARE.items()},
     "linearization_level": (0, 2),
-    "symmetry_level": (0,),
-    "use_sat_inprocessing": (False,),
     "optimize_with_core": (True,),
 }
+TUNABLE = _SINGLES | {name: (value,) for name, value in PATIENT.items()}
 """All that a heuristic may set. None of it can change an answer."""
+_FAR, _SHALLOW = 1.5, 0.25
+"""On a model this many times the validated size, a dive that fixed less than this share of the
+variables foretells a long search, in which a static order only gets in CP-SAT's way."""
 BRANCHINGS = {"fixed": "FIXED_SEARCH", "alternate": "PARTIAL_FIXED_SEARCH"}
 NATIVES = ("default", "bare", "dom")
 
@@ -41,13 +50,15 @@ class Plan:
     search: Literal["alternate", "fixed", "own"] = "alternate"
     """The order takes turns with CP-SAT's own search, replaces it, or is not used."""
     parameters: Mapping[str, Any] = field(default_factory=lambda: BARE)
+    fallback: Mapping[str, Any] = field(default_factory=dict)
+    """The parameters for a model on which the order is given up."""
     dive: bool = True
     rest: str = CONNECTED
     validated: Validated | None = None
 
     def __post_init__(self) -> None:
         require(self.native in ("", *NATIVES), f"{NAME} has no search native:{self.native}")
-        for name, value in self.parameters.items():
+        for name, value in (*self.parameters.items(), *self.fallback.items()):
             allowed = value in TUNABLE.get(name, ())
             require(allowed, f"a heuristic may not set CP-SAT's {name} to {value!r}")
 
@@ -76,12 +87,25 @@ def workers_in(parameters: Mapping[str, Any], unset: int) -> int:
     return int(max(given, default=unset))
 
 
-def made_safe(plan: Plan, size: int, optimises: bool, workers: int) -> tuple[Plan, list[str]]:
+def made_safe(
+    plan: Plan, size: int, dived: float, optimises: bool, workers: int
+) -> tuple[Plan, list[str]]:
     """The part of a plan that holds on this model, and what was given up."""
     adapted: list[str] = []
     validated = plan.validated
     if plan.native and not validated:  # it was asked for by name
         return plan, adapted
+    if (
+        plan.search != "own"
+        and validated
+        and size > _FAR * validated.variables
+        and dived < _SHALLOW
+    ):
+        plan = replace(plan, search="own", parameters=plan.fallback)
+        adapted.append(
+            f"the order is not used: it was validated on up to {validated.variables} variables, "
+            f"not {size}, and its dive ended early"
+        )
     if validated and (workers_in(validated.parameters, 1) == 1) != (workers == 1):
         adapted.append("it was validated with another number of workers")
         validated = None
@@ -106,8 +130,16 @@ def changed(heuristic: Heuristic, **changes: Any) -> Heuristic:
             if settings["parameters"] == native_plan(native).parameters:
                 return own_search(NAME, native)
         heuristic = own_search(NAME, "default")
-        settings = {key: value for key, value in settings.items() if key not in ("dive", "rest")}
+        ordering = ("dive", "rest", "fallback")
+        settings = {key: value for key, value in settings.items() if key not in ordering}
     return replace(heuristic, settings={**heuristic.settings, NAME: settings})
+
+
+def without_order(heuristic: Heuristic) -> Iterator[Heuristic]:
+    """Its parameters alone. Patience pays only in long searches, so the largest models judge it."""
+    parameters = plan_of(heuristic).parameters
+    yield changed(heuristic, search="own")
+    yield changed(heuristic, search="own", parameters={**parameters, **PATIENT})
 
 
 def variants(heuristic: Heuristic, optimises: bool) -> Iterator[Heuristic]:
@@ -118,7 +150,7 @@ def variants(heuristic: Heuristic, optimises: bool) -> Iterator[Heuristic]:
         yield changed(heuristic, search="fixed" if plan.search == "alternate" else "alternate")
         yield changed(heuristic, parameters={})
         yield from order_variants(heuristic, NAME)
-    for name, values in TUNABLE.items():
+    for name, values in _SINGLES.items():
         others = {key: value for key, value in plan.parameters.items() if key != name}
         if name in plan.parameters:
             yield changed(heuristic, parameters=others)

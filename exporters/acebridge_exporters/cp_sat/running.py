@@ -21,6 +21,10 @@ from acebridge_exporters.cp_sat.protos import message_of, model_of, parameter_te
 from acebridge_exporters.cp_sat.steering import Report, steer
 from acebridge_problems import InputError, Problem
 
+_BOUND_WORK = 1.5e-6
+"""Deterministic time hardly counts the tightening of an integer's bound, which can take most of the
+real time: without presolve, a colouring model would look five times as quick as it is."""
+
 
 def model_for(problem: Problem) -> tuple[cp_model.CpModel, Any, list[View]]:
     """A fresh model, the same as a message if it is a user's, and the views of its variables."""
@@ -55,6 +59,7 @@ def run(problem: Problem, search: Search, options: Options) -> Run:
     if outcome == cp_model.OPTIMAL or (found and not open_ended):
         status = "sat"
     threads = workers_in(_given(options), 1) or os.cpu_count() or 1
+    unmetered = _BOUND_WORK * response.num_integer_propagations
     no_node_limit = ("the node limit limits conflicts",) * (options.node_limit is not None)
     return Run(
         status,
@@ -63,7 +68,8 @@ def run(problem: Problem, search: Search, options: Options) -> Run:
         probes=report.probes,
         probe_failures=report.probe_failures,
         seconds=seconds,
-        work=response.deterministic_time + report.work,
+        work=response.deterministic_time + unmetered + report.work,
+        setup_work=report.work,
         threads=threads if threads > 1 else None,
         solutions=counter.count if counter else None,
         objective=response.objective_value if found and model.has_objective() else None,

@@ -120,11 +120,8 @@ class MiniZinc:
         flags = _flags(options, time.perf_counter() - began, start_work, node_work)
         run = _execute(text, flags, options, problem.name)
         run.seconds, run.work = time.perf_counter() - began, start_work + node_work * run.nodes
-        run.probes, run.probe_failures, run.adapted = (
-            order.probes,
-            order.probe_failures,
-            (*adapted,),
-        )
+        run.probes, run.probe_failures = order.probes, order.probe_failures
+        run.setup_work, run.adapted = start_work, tuple(adapted)
         return run
 
     def variants(self, heuristic: Heuristic, problem: Problem) -> Iterator[Heuristic]:

@@ -36,5 +36,5 @@ def solve(file: str, as_json: bool, **arguments: Any) -> None:
             value = "; ".join(value)
         elif key == "seconds":
             value = f"{value:.3f}"
-        if key != "work":
+        if not key.endswith("work"):
             click.echo(f"{key.replace('_', ' '):<15}{value}")

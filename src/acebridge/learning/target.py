@@ -4,11 +4,12 @@ They race on problems that are quick to solve, the leader's settings are tuned t
 result must then beat the solver's own searches on the largest problems that can be had.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import dropwhile
 from statistics import fmean, geometric_mean
+from typing import Any
 
 from acebridge.adapt import adapt
 from acebridge.heuristic import Heuristic, parse_heuristic
@@ -57,9 +58,9 @@ def judge(task: Task, finalists: list[Heuristic], workers: Workers) -> Heuristic
     own = distinct([natives[0], best_own])
     task.best, notes = _verdict(trials, [leader, first], own, small, large)
     # An order has a fixed cost, which it may only earn back where the solver's own search is slow.
-    if _is_own(task, task.best) and (larger := _beyond(trials, task.best, first, large)):
+    if not _has_order(task, task.best) and (larger := _beyond(trials, task.best, first, large)):
         second, said = _verdict(trials, [first], [task.best], larger, larger)
-        if not _is_own(task, second):
+        if _has_order(task, second):
             task.best, notes = second, notes[:1] + said
     task.notes += notes
     return task.best
@@ -69,8 +70,13 @@ def _is_own(task: Task, candidate: Heuristic) -> bool:
     return isinstance(search_for(candidate, task.solver), Native)
 
 
-def _is_generated(task: Task) -> bool:
-    return all(isinstance(source, ProblemClass) for source in task.sources)
+def _has_order(task: Task, candidate: Heuristic) -> bool:
+    stripped = map(key_of, _without_order(task, candidate))
+    return not _is_own(task, candidate) and key_of(candidate) not in stripped
+
+
+def _without_order(task: Task, candidate: Heuristic) -> list[Heuristic]:
+    return list(getattr(find_solver(task.solver), "without_order", lambda _: ())(candidate))
 
 
 def _choose_measure(task: Task, solver: Solver, sample: Problem) -> None:
@@ -112,7 +118,7 @@ def _rungs(trials: Trials, scouts: list[Heuristic]) -> tuple[Rung, Rung]:
     # A solver that is slow to start is dear at any size, so prices may always grow somewhat.
     raceable = max(trials.budget / _RACED[task.objective], 1.3 * geometric_mean(prices))
     judgeable = max(trials.budget / _JUDGED, 1.7 * fmean(prices))
-    generated = _is_generated(task)
+    generated = task.is_generated
     with suppress(InputError):  # the family has no class of that size
         while not generated or geometric_mean(prices) < min(judgeable, cap / 2) / 1.2:
             if (step := next(ladder, None)) is None:
@@ -133,7 +139,7 @@ def _rungs(trials: Trials, scouts: list[Heuristic]) -> tuple[Rung, Rung]:
 def _beyond(trials: Trials, own: Heuristic, order: Heuristic, large: Rung) -> Rung | None:
     """The first size above `large` at which either is dear, if `order` is the cheaper there."""
     task, dear = trials.task, 2 * trials.budget / _JUDGED
-    if task.targets or not _is_generated(task):
+    if not task.grows:
         return None
     with suppress(InputError):  # the family has no class of that size
         for label, instances in dropwhile(lambda step: step[0] != large.label, _ladder(task)):
@@ -149,7 +155,7 @@ def _prices(trials: Trials, scouts: list[Heuristic], rung: Rung, count: int = 2)
 
 
 def _ladder(task: Task) -> Iterator[tuple[str, list[Instance]]]:
-    if _is_generated(task):
+    if task.is_generated:
         for growth in (1, *GROWTHS):
             classes: list[Source] = [
                 each.resized(round(growth * each.size)) if growth > 1 else each
@@ -201,8 +207,8 @@ def _verdict(
 ) -> tuple[Heuristic, list[str]]:
     """The winner, and notes. Each candidate after the first of `natives` must be clearly better."""
     task = trials.task
-    strip = getattr(find_solver(task.solver), "parameters_alone", lambda _: None)
-    alone = [each for each in map(strip, learned) if each][:1]
+    solver: Any = find_solver(task.solver)
+    alone = [_validated(task, each, _ANY_SIZE) for each in _without_order(task, learned[0])]
     field = distinct([*natives, *alone, *learned])
     count = trials.affordable(field, large, max(0.9 - trials.spent / trials.budget, 0.25), 1)
     runs = trials.run(field, large, count)
@@ -215,25 +221,30 @@ def _verdict(
     pairs = zip(trials.scores(runs), early, strict=True)
     scores = [late**trust * soon ** (1 - trust) for late, soon in pairs]
     stops = [sum(trial.stopped for trial in own) for own in runs]
-    best = 0
-    for index in range(1, len(field)):
-        gain = scores[best] / scores[index]
-        # A slight gain that has shrunk with size is likely to be a loss at the next size.
-        fading = gain < 1.25 and early[best] / early[index] > gain**2 and small.label != large.label
-        if gain > MARGIN and stops[index] <= stops[best] and not fading:
-            best = index
-    ordered = [index for index, each in enumerate(field) if each not in natives + alone]
+
+    def winner(indices: Iterable[int]) -> int:
+        best = 0
+        for index in indices:
+            gain = scores[best] / scores[index]
+            # A slight gain that has shrunk with size is likely to be a loss at the next size.
+            fading = gain < 1.25 and early[best] / early[index] > gain**2
+            if gain > MARGIN and stops[index] <= stops[best]:
+                best = best if fading and small.label != large.label else index
+        return best
+
+    plain = [index for index, each in enumerate(field) if not _has_order(task, each)]
+    ordered = [index for index in range(len(field)) if index not in plain]
+    best, fallback = winner(plain + ordered), winner(plain)
     shown = best if best in ordered else min(ordered, key=scores.__getitem__, default=0)
-    parts = {
-        _part(task, each, alone): runs[index]
-        for index, each in enumerate(field)
-        if index == shown or index not in ordered
-    }
-    notes = [_gains(task, large, parts)]
+    # Of several sets of parameters, the notes give the best.
+    listed = [0, *sorted(plain[1:], key=lambda index: (index == fallback, -scores[index])), shown]
+    notes = [_gains(task, large, {_part(task, field[index]): runs[index] for index in listed})]
     if _is_own(task, result := field[best]):
         notes.append(f"Nothing learned beat {task.solver}'s own search.")
     unused = f"; {task.solver} does not use the order shown" * (best not in ordered)
-    notes.append(f"The result is {_part(task, result, alone)}{unused}.")
+    notes.append(f"The result is {_part(task, result)}{unused}.")
+    if best in ordered and hasattr(solver, "with_fallback"):
+        result = solver.with_fallback(result, field[fallback])
     size = max(trial.variables for trial in runs[best]) if best else 0
     return _validated(task, result, size), notes
 
@@ -250,12 +261,10 @@ def _gains(task: Task, rung: Rung, parts: dict[str, list[Trial]]) -> str:
     return f"{where}, the gain in {task.objective}: {'; '.join(texts)}."
 
 
-def _part(task: Task, candidate: Heuristic, alone: list[Heuristic]) -> str:
+def _part(task: Task, candidate: Heuristic) -> str:
     if _is_own(task, candidate):
         name = label_of(search_for(candidate, task.solver))
-        if name == "default":
-            return "the untouched default"
-        return name + " (parameters alone)" * (candidate in alone)
-    if candidate not in alone:
-        return "the order" + " with its parameters" * bool(alone)
-    return "parameters alone"
+        return "the untouched default" if name == "default" else name
+    if not _has_order(task, candidate):
+        return "parameters alone"
+    return "the order" + " with its parameters" * hasattr(find_solver(task.solver), "without_order")

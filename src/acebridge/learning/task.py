@@ -11,7 +11,7 @@ from acebridge.heuristic import Heuristic
 from acebridge.solver import Options
 from acebridge.solving import usual_solver
 from acebridge.sources import Generated, Instance, Shuffled, Source, Stream
-from acebridge_problems import Problem
+from acebridge_problems import Problem, ProblemClass
 
 FILES_TO_SPLIT = 5
 """With fewer problems than this, every stream draws on all of them."""
@@ -46,6 +46,15 @@ class Task:
     def counts_work(self) -> bool:
         """In other solvers a node costs far more than scoring it, so failures stand for time."""
         return self.objective == "time" and self.solver == "ace"
+
+    @property
+    def is_generated(self) -> bool:
+        return all(isinstance(source, ProblemClass) for source in self.sources)
+
+    @property
+    def grows(self) -> bool:
+        """Whether it is meant for larger problems of its classes, with no target named."""
+        return self.is_generated and not self.targets
 
     def advance(self, step: str, done: float) -> None:
         """Report that the share `done` of a step is over. Raises OutOfTime past the deadline."""

@@ -27,6 +27,8 @@ _FAILURE_PRICE = 2e-4
 """In a solver that reports no work and calls back at each node. Its own searches are quicker."""
 _STOPPED = 3.0
 """A run that a limit stopped counts as this many times the dearest run on its problem."""
+_SETUP_SHARE, _STRETCH = 0.1, 0.1
+"""As a class grows, what precedes search matters less and failures matter more."""
 
 
 class Trial(NamedTuple):
@@ -36,6 +38,8 @@ class Trial(NamedTuple):
     stopped: bool
     gap: float
     variables: int
+    outlook: float = 1.0
+    """Races multiply the cost by this, to foresee how candidates rank on larger problems."""
 
 
 @dataclass
@@ -124,7 +128,9 @@ class Trials:
 
     def scores(self, runs: list[list[Trial]]) -> list[float]:
         """The square of the mean root of the cost: between the geometric mean and the mean."""
-        costs, _, stopped, gaps, _ = np.moveaxis(np.array(runs, float), 2, 0)
+        costs, _, stopped, gaps, _, outlooks = np.moveaxis(np.array(runs, float), 2, 0)
+        if self.task.grows:
+            costs = costs * outlooks
         costs = np.where(stopped, _STOPPED * costs.max(axis=0) * (1 + gaps), costs)
         shift = 1.0 if self.task.objective == "failures" else 1e-4
         return [float(score) for score in np.sqrt(costs + shift).mean(axis=1) ** 2]
@@ -155,16 +161,20 @@ def _try(instances: list[Instance], job: tuple[Heuristic, int, str, str, Options
     run = checked_run(solver, problem, candidate, options)
     cells = sum(c.tuples.size for c in problem.constraints if isinstance(c, Table))
     loading = 2e-3 + 5e-6 * sum(len(c.scope) for c in problem.constraints) + 2e-6 * cells
+    outlook = 1.0
     if not solver.abilities.callback and run.work is not None:
         price = loading + _WORK_PRICE * run.work
-        time_cost = price - 0.9 * loading  # which will matter less on larger problems
+        time_cost = price - (1 - _SETUP_SHARE) * loading
+        if objective == "time":
+            fading = (1 - _SETUP_SHARE) * _WORK_PRICE * (run.setup_work or 0)
+            outlook = (1 - fading / time_cost) * (1 + run.dead_ends) ** _STRETCH
     else:
         own = search_for(candidate, name) is not candidate
         estimate = _FAILURE_PRICE * run.nodes / (10 if own else 2)
         price = loading + (run.seconds if objective == "time" else estimate)
         time_cost = run.seconds
     cost = time_cost if objective == "time" else run.dead_ends
-    return Trial(cost, price, run.status == "unknown", _gap(run), len(problem.names))
+    return Trial(cost, price, run.status == "unknown", _gap(run), len(problem.names), outlook)
 
 
 def _gap(run: Run) -> float:

@@ -26,13 +26,16 @@ VOTE = Stage(
     (tuple(Advisor("min" if e.startswith("dom") else "max", e) for e in VOTERS.split()),),
     ((Advisor("max", "promise"), Advisor("min", "conflicts"), Advisor("min", "value")),),
 )
-FORK = "min: vsum(1/squeeze(tdeg/dom))"
+FORK, QUICK_FORK = "min: vsum(1/squeeze(tdeg/dom))", "min: vsum(1/squeeze(ddeg/dom))"
 HEURISTICS = {
     "`dom/wdeg`": "dom/wdeg",
     "`dom/tdeg`": "dom/tdeg",
     f"`{FORK}`": FORK,
-    "the same, with a shortcut": replace(
-        parse_heuristic(FORK), shortcut=Shortcut("min", "dom/ddeg")
+    f"`{QUICK_FORK}` on a shortlist of 6": replace(
+        parse_heuristic(QUICK_FORK), shortcut=Shortcut("min", "dom/ddeg", 0, shortlist=6)
+    ),
+    "the same, with a shortcut at 85% of the nodes": replace(
+        parse_heuristic(QUICK_FORK), shortcut=Shortcut("min", "dom/ddeg", 0.85, 20, 6)
     ),
     "a vote of 15 Advisors": Heuristic((VOTE,), comments="ranks"),
     "`dom/wdeg+bp`": "dom/wdeg+bp",

@@ -2,9 +2,9 @@
 
     python benchmarks/transfer.py --instances FOLDER [--objective time] [--keep DIR] [--quick]
 
-FOLDER holds `bqwh-15` and `bqwh-18`; without it that row is left out. Both baselines are chosen
-with hindsight, on the test problems themselves. `--keep` saves the baselines' names and the
-heuristics, so that a broken run goes on where it stopped; empty the folder after changing the code.
+FOLDER holds `bqwh-15`, `bqwh-18` and `qwh-30`; without it their rows are left out. Both baselines
+are chosen with hindsight, on the test problems themselves. `--keep` saves the baselines' names and
+the heuristics, so that a broken run goes on where it stopped; empty it after changing the code.
 """
 
 import argparse
@@ -51,6 +51,20 @@ def rows(folder):
     yield Row("qwh", "qwh:order=14,holes=.42", "qwh:order=25,holes=.42")
     if folder:
         yield Row("bqwh", str(folder / "bqwh-15"), str(folder / "bqwh-18"))
+
+
+def other_rows(folder):
+    """Families that played no part in the design of the learner."""
+    for name, pattern, small, large in (
+        ("geometric", "geometric:n={},k=10,degree=12,t=.3", 50, 150),
+        ("composed", "composed:n={},d=.45,t=.17,satellites=8", 25, 45),
+        ("puzzle", "puzzle:n={},clues=1.2", 12, 20),
+        ("ternary", "rb:n={},alpha=.6,r=3,p=.2,arity=3", 12, 18),
+        ("4-colouring", "colouring:n={},degree=8.4,colours=4", 50, 90),
+    ):
+        yield Row(name, pattern.format(small), pattern.format(large))
+    if folder:
+        yield Row("public qwh", "qwh:order=14,holes=.42", str(folder / "qwh-30"))
 
 
 def best_classic(problems, measure, workers):
@@ -113,8 +127,8 @@ class Bench:
         self.problems = {}
 
     def rows(self):
-        named = self.arguments.rows
-        return [row for row in rows(self.arguments.instances) if not named or row.name in named]
+        named, table = self.arguments.rows, other_rows if self.arguments.others else rows
+        return [row for row in table(self.arguments.instances) if not named or row.name in named]
 
     def kept(self, key, compute):
         path = self.folder / f"{key[0]}-{hashlib.sha256(repr(key).encode()).hexdigest()[:12]}.json"
@@ -203,6 +217,7 @@ def option_parser(description):
     parser.add_argument("--instances", type=Path)
     parser.add_argument("--objective", choices=["failures", "time"], default="failures")
     parser.add_argument("--rows", nargs="+")
+    parser.add_argument("--others", action="store_true", help="a table of other families")
     parser.add_argument("--count", type=int, default=50)
     parser.add_argument("--effort", type=float, default=1.0)
     parser.add_argument("--workers", type=int)

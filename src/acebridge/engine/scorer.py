@@ -37,7 +37,7 @@ class Scorer:
         bits = {each: _bits(each).__getitem__ for each in set(self._universes) if len(each) <= 64}
         self._bit_of = [bits.get(universe) for universe in self._universes]
         s.kept = np.full(self._word_start[-1], -1)
-        self._kept = s.kept.data
+        self._kept, self._cells = s.kept.data, s.cells.data
         # A host calls at every node, where even looking up an enum's member shows.
         self._narrow, self._choose, self._assign, self._refute, self._fail, self._backtrack = (
             partial(run, s.address, int(Command[name]))
@@ -45,9 +45,8 @@ class Scorer:
         )
 
     def values(self, x: int) -> list[int]:
-        words = self.state.cells[self._word_start[x] : self._word_start[x + 1]]
-        present = np.unpackbits(words.view(np.uint8), bitorder="little").tolist()
-        return list(compress(self._universes[x], present))
+        bits = int.from_bytes(self._cells[self._word_start[x] : self._word_start[x + 1]], "little")
+        return list(compress(self._universes[x], map("1".__eq__, reversed(f"{bits:b}"))))
 
     def narrow(self, variables: Iterable[int], domains: Sequence[Iterable[int]]) -> None:
         """Each of `variables` keeps only the distinct values `domains[x]`, until backtracking."""

@@ -234,15 +234,19 @@ def _verdict(
 
     plain = [index for index, each in enumerate(field) if not _has_order(task, each)]
     ordered = [index for index in range(len(field)) if index not in plain]
-    best, fallback = winner(plain + ordered), winner(plain)
+    best = winner(plain + ordered)
+    fallback = min(plain, key=lambda index: (stops[index], scores[index] * MARGIN ** bool(index)))
     shown = best if best in ordered else min(ordered, key=scores.__getitem__, default=0)
     # Of several sets of parameters, the notes give the best.
-    listed = [0, *sorted(plain[1:], key=lambda index: (index == fallback, -scores[index])), shown]
+    listed = [0, *sorted(plain[1:], key=lambda index: (index == best, -scores[index])), shown]
     notes = [_gains(task, large, {_part(task, field[index]): runs[index] for index in listed})]
     if _is_own(task, result := field[best]):
         notes.append(f"Nothing learned beat {task.solver}'s own search.")
     unused = f"; {task.solver} does not use the order shown" * (best not in ordered)
     notes.append(f"The result is {_part(task, result)}{unused}.")
+    costs = [fmean(trial.cost for trial in own) for own in runs]
+    if task.grows and task.objective == "time" and costs[best] > MARGIN * min(costs):
+        notes.append("It was chosen for larger problems. To choose for given ones, name a target.")
     if best in ordered and hasattr(solver, "with_fallback"):
         result = solver.with_fallback(result, field[fallback])
     size = max(trial.variables for trial in runs[best]) if best else 0

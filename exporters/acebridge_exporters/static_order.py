@@ -1,7 +1,8 @@
 """A heuristic as an order fixed before search, for solvers that cannot ask at each node.
 
-The heuristic makes one dive from the root, under our propagation. It never undoes a decision that
-held, so it is no search: a value that fails at once is refuted, and if that fails too, it ends.
+The heuristic dives from the root, under our propagation. A dive never backtracks: a value that
+fails at once is refuted, and if that fails too, it ends. A heuristic that orders values and learns
+from failures then dives again. Every step and dead end is counted.
 The variables that it did not choose follow, each as tightly linked to those before it as can be.
 """
 
@@ -60,18 +61,24 @@ class Order:
 
 
 def static_order(
-    problem: Problem, heuristic: Heuristic, seed: int = 0, dive: bool = True, rest: str = CONNECTED
+    problem: Problem,
+    heuristic: Heuristic,
+    seed: int = 0,
+    dive: bool = True,
+    rest: str = CONNECTED,
+    again: bool = True,
 ) -> Order:
     """The dive's variables, then the others by the expression `rest`. No auxiliary one is listed.
 
-    Without `dive`, `rest` orders all variables, and the dive only orders their values.
+    Without `dive`, `rest` orders all variables, and the dive only orders their values. Without
+    `again`, no heuristic dives twice.
     """
     wide = {x for x, domain in enumerate(problem.domains) if len(domain) > WIDEST}
     held = _without(problem, wide)
     diver = _Diver(held, heuristic, seed)
     if not diver.scorer.propagate():
         return Order()
-    chosen = diver.dive()
+    chosen = diver.dive(again)
     lister = Scorer(held, parse_heuristic(rest), seed)
     lister.propagate()
     variables = list(_listed(lister, list(chosen) if dive else []))
@@ -127,29 +134,40 @@ class _Diver:
             s.reach = min(s.reach, 1)  # scores further from a change may lag: the order is as good
         self.stages = heuristic.stages
         self.ranks = heuristic.deliberates or any(stage.values for stage in self.stages)
-        self.probes = self.failures = 0
+        self.probes, self.failures, self.dives = 0, 0, 1
 
-    def dive(self) -> dict[int, list[int]]:
-        """The variables chosen, in order, each with its values as they were ranked then."""
-        scorer, s, chosen = self.scorer, self.scorer.state, {}
+    def dive(self, again: bool) -> dict[int, list[int]]:
+        """The variables that the last dive chose, in order, each with its values as ranked then."""
+        scorer, s = self.scorer, self.scorer.state
         allowed = _WORK_ALLOWED + _WORK_PER_LINK * len(s.link_to)
+        chosen: dict[int, list[int]] = {}
         while self.failures < MOST_FAILURES and s.work < allowed and (choice := scorer.choose()):
             ranked = self._ranked(*choice)
             if self._holds(*choice, assign=True):
                 chosen[choice[0]] = ranked
             elif not self._holds(*choice, assign=False):
-                break
+                # A new dive needs room for as many dead ends as an average one has met.
+                room = self.failures * (self.dives + 1) <= MOST_FAILURES * self.dives
+                if not (again and room and chosen and self.ranks and s.has_history):
+                    break
+                scorer.restart()
+                chosen, self.dives = {}, self.dives + 1
         scorer.choose()
         return chosen
 
     def _holds(self, x: int, value: int, assign: bool) -> bool:
         scorer, depth = self.scorer, self.scorer.state.depth
-        (scorer.assign if assign else scorer.refute)(x, value)
+        branch = scorer.assign if assign else scorer.refute
+        branch(x, value)
         self.probes += 1
         if scorer.propagate():
             return True
         self.failures += 1
         scorer.backtrack(depth)
+        if scorer.state.has_history:  # which hears of a dead end as it does from any other solver
+            branch(x, value)
+            scorer.fail()
+            scorer.backtrack(depth)
         return False
 
     def values_now(self, x: int) -> list[int]:

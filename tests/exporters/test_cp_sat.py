@@ -13,6 +13,7 @@ from acebridge_problems import InputError, Opaque, Problem, parse_class
 from truth import KINDS, all_solutions, mixed_problem
 
 LEARNED = "max: tsum(tdeg/dom)/dom; value max: belief"
+ADAPTIVE = "max: confidence*wdeg/dom; value max: belief"
 
 
 def generated(text, count=1):
@@ -54,10 +55,21 @@ def test_a_good_heuristic_cuts_conflicts():
     assert dead_ends[LEARNED] < min(dead_ends["dom"], dead_ends["native:bare"]) / 4
 
 
-def test_the_dive_is_counted_and_is_no_search():
+@pytest.mark.parametrize("heuristic", [LEARNED, ADAPTIVE])
+def test_the_dive_is_counted_and_is_no_search(heuristic):
     [problem] = generated("random:30-8-.26-.34,tree,unsat")
-    run = acebridge.solve(problem, LEARNED, "cp-sat")
+    run = acebridge.solve(problem, heuristic, "cp-sat")
     assert 2 <= run.probe_failures <= min(run.probes, MOST_FAILURES + 1) < run.failures
+
+
+def test_a_heuristic_that_learns_from_failures_dives_again_and_counts_it():
+    problems, adaptive = generated("random:40-10-.49-.2,sat", 10), parse_heuristic(ADAPTIVE)
+    once, again = ([static_order(p, adaptive, again=a) for p in problems] for a in (False, True))
+    assert sum(order.dived == 1 for order in again) > sum(order.dived == 1 for order in once)
+    for problem, first, last in zip(problems, once, again, strict=True):
+        assert (last.probes > first.probes) == (first.dived < 1)
+        if last.dived == 1:
+            assert problem.violation([values[0] for _, values in sorted(last.choices)]) is None
 
 
 @pytest.mark.parametrize(

@@ -80,6 +80,13 @@ def test_an_easy_class_is_made_harder():
     assert "too easy" in notes[0]
 
 
+def test_another_solver_judges_on_the_harder_class_and_reports_on_the_users_own():
+    record = acebridge.learn("random:16-5-.2-.2", "cp-sat", **QUICK).provenance
+    verdict = next(note for note in record["notes"] if note.startswith("In cp-sat"))
+    judged = parse_class(verdict.partition("(")[2].partition(")")[0])
+    assert judged.kappa > 0.5 > parse_class(record["result"]["drawn from"]).kappa
+
+
 @pytest.mark.parametrize(
     "options", [{"smallest_value": True}, {"objective": "time"}, {"target": "random:26-8-.38-.33"}]
 )

@@ -27,7 +27,7 @@ def shallow_builder(
     description = description or at_root(host, lambda: probed(host, host.domains(), report))
     order = []
     if description:
-        dive = static_order(description, heuristic, seed)
+        dive = static_order(description, heuristic, seed, again=False)
         order = [x for x, _ in dive.choices if x < len(host.variables)]
         report.probes += int(dive.probes)
         report.probe_failures += int(dive.probe_failures)

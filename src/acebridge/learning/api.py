@@ -112,8 +112,8 @@ def _learn(arena: Arena, method: str) -> dict[str, Any]:
         screening = Screening([])
     else:
         screening = screen(arena, method)
-    finalists = screening.finalists
+    finalists, sources = screening.finalists, screening.sources or task.targets or task.sources
+    task.sources = screening.telling or task.sources
     task.best = finalists[0] if task.solver == "ace" else judge(task, finalists, arena.workers)
     baseline = screening.baseline if task.solver == "ace" else None
-    sources = screening.sources or task.targets or task.sources
     return measure_gain(task, task.best, baseline or Native("default"), sources, arena.workers)

@@ -26,6 +26,8 @@ class Screening:
     """The best classic on the validation problems."""
     sources: list[Source] = field(default_factory=list)
     """What to measure the gain on."""
+    telling: list[Source] = field(default_factory=list)
+    """The user's sources, with any class that was too easy as constrained as it was made."""
 
 
 def screen(arena: Arena, method: str) -> Screening:
@@ -43,17 +45,29 @@ def screen(arena: Arena, method: str) -> Screening:
         each if each is baseline else replace(each, provenance=notes)
         for each in _validate(learner, [baseline, learned, start])
     ]
-    return Screening(finalists, baseline, task.targets or _at_sizes_of(validation, task.sources))
+    if task.targets:
+        return Screening(finalists, baseline, task.targets)
+    pairs = list(zip(task.sources, validation.sources, strict=True))
+    return Screening(
+        finalists,
+        baseline,
+        [_at_size_of(used, own) for own, used in pairs],
+        [_as_constrained(used, own) for own, used in pairs],
+    )
 
 
-def _at_sizes_of(pool: Pool, given: list[Source]) -> list[Source]:
-    """The user's own classes at the size validated on, without any change of constrainedness."""
-    return [
-        own.resized(used.size)
-        if isinstance(own, ProblemClass) and isinstance(used, ProblemClass) and used.size > own.size
-        else own
-        for own, used in zip(given, pool.sources, strict=True)
-    ]
+def _at_size_of(used: Source, own: Source) -> Source:
+    """The user's own class at the size validated on, without any change of constrainedness."""
+    if isinstance(own, ProblemClass) and isinstance(used, ProblemClass) and used.size > own.size:
+        return own.resized(used.size)
+    return own
+
+
+def _as_constrained(used: Source, own: Source) -> Source:
+    if isinstance(own, ProblemClass) and isinstance(used, ProblemClass) and used.size >= own.size:
+        resized = used.resized(own.size)
+        return own if math.isclose(resized.kappa, own.kappa, abs_tol=0.02) else resized
+    return own
 
 
 def _screen_advisors(arena: Arena) -> Screening:

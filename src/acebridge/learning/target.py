@@ -24,7 +24,8 @@ from acebridge_problems import InputError, Problem, ProblemClass
 GROWTHS = (1.25, 1.6, 2, 2.5, 3.2, 4, 5)
 """The sizes tried above that of a class, while the solver finds them easy."""
 _DYNAMIC = ("dom/wdeg", "dom/wdeg+nogoods", "dom/ddeg", "dom/tdeg+promise")
-_STATIC = ("dom/tdeg+bp", "max-marginal", "dom/tdeg+promise", "brelaz", "lex")
+_DIVING = "max: picks*confidence/vsum(1/squeeze(tdeg/dom)); value max: belief; random-ties"
+_STATIC = ("dom/tdeg+bp", _DIVING, "max-marginal", "dom/tdeg+promise", "brelaz", "lex")
 _MOST_PROBLEMS = 60
 _RACED, _JUDGED = {"failures": 600, "time": 250}, 200
 """The budget must buy this many runs on the problems raced on, and on the largest. Time needs the

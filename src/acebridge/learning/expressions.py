@@ -41,6 +41,9 @@ class ExpressionLearner:
         seeding, tuning = (0.32, 0.5) if self.arena.task.counts_work else (0.12, 1)
         start = self._keep(self._race_seeds(seeding))
         recipe = self._keep(self._tune(self._grow(start, 0.10 * tuning), 0.28 * tuning))
+        if self.arena.task.counts_work:  # a slope does not show what a new metric costs at all
+            pair = [start, recipe]
+            recipe = self._keep(pair[self.arena.challenge(_heuristics(pair), self.training, 0.03)])
         recipe = self._keep(self._switch(recipe, 0.16))
         return self._keep(self._simplify(recipe, 0.12)), start
 
@@ -69,13 +72,17 @@ class ExpressionLearner:
         """Try the proposed factors a few at a time, and keep those that a regression credits."""
         self.arena.step = "Trying new factors"
         used = {term.template for term in recipe.variable}
+        # A shortlist saves nothing on a factor that counts supports for every variable.
+        pays_for_supports = recipe.is_dear() and not (recipe.shortcut and recipe.shortcut.shortlist)
         terms = [
             term
             for term in self.proposals
             if term.template not in used
             and (recipe.uses_beliefs() or not term.uses_beliefs("variable"))
             and (
-                recipe.is_dear() or not self.arena.task.counts_work or not Recipe((term,)).is_dear()
+                pays_for_supports
+                or not self.arena.task.counts_work
+                or not Recipe((term,)).is_dear()
             )
         ]
         rng, designs, losses = np.random.default_rng(self.arena.task.seed), [], []
@@ -153,8 +160,8 @@ class ExpressionLearner:
         if self.arena.task.counts_work and recipe.is_dear():
             yield replace(recipe, shortcut=None)
             listed = recipe.shortcut.shortlist if recipe.shortcut else None
-            paces = product((0.7, 0.95), (20,)) if listed else product((0.9, 0.98), (20, 100))
-            for (share, warm_up), order in product(paces, SHORTCUT_ORDERS):
+            shares = (0.7, 0.95) if listed else (0.9, 0.98)
+            for order, share, warm_up in product(SHORTCUT_ORDERS, shares, (20, 100)):
                 yield replace(recipe, shortcut=Shortcut("min", order, share, warm_up, listed))
         if cheap := recipe.shortcut:
             for length in (SHORTLIST // 2, SHORTLIST, 2 * SHORTLIST):

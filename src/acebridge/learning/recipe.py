@@ -122,7 +122,11 @@ _ADAPTIVE_SEEDS = (
 )
 """Only these restart: a steady order would make the same first mistake each time."""
 _QUICK_FORK = Term("vsum(1/squeeze(ddeg/dom))", -1)
-_SHORTLISTED_SEEDS = ((_QUICK_FORK, _DOM), (_QUICK_FORK, _DOM, replace(_WEIGHTS, power=0.5)))
+_SHORTLISTED_SEEDS = (
+    (_QUICK_FORK, _DOM),
+    (_QUICK_FORK, _DOM, replace(_WEIGHTS, power=0.5)),
+    (_QUICK_FORK, _DOM, _WEIGHTS, _CONFIDENCE),
+)
 """For time. Only the variables scored have supports counted, so a shortlist saves nearly all."""
 SHORTLIST = 6
 VALUE_ORDERS = ((), (Term("promise"),), (Term("belief"),))
@@ -148,10 +152,8 @@ VALUE_FACTORS = (Term("exp(random)"), Term("squeeze(tdeg/dom) + 0.1"))
 
 def seeds(orders_values: bool, timed: bool) -> Iterator[Recipe]:
     """The untuned starting points."""
-    for variable, value in product(_SHORTLISTED_SEEDS * timed, VALUE_ORDERS[: 1 + orders_values]):
-        order = SHORTCUT_ORDERS[Recipe(variable).adapts()]
-        for share in (0, 0.85):
-            yield Recipe(variable, value, shortcut=Shortcut("min", order, share, 20, SHORTLIST))
+    if timed:
+        yield from _shortlisted_seeds(orders_values)
     for seed in _plain_seeds(orders_values):
         if not timed or not seed.is_dear():
             yield seed
@@ -162,6 +164,22 @@ def seeds(orders_values: bool, timed: bool) -> Iterator[Recipe]:
         yield replace(seed, restarts=seed.restarts and SLOW, shortcut=shortcut)
         if seed.restarts == RAPID_RESTARTS:
             yield seed
+
+
+def _shortlisted_seeds(orders_values: bool) -> Iterator[Recipe]:
+    for seed in map(Recipe, _SHORTLISTED_SEEDS):
+        beliefs, adaptive = seed.uses_beliefs(), seed.adapts()
+        paces = [(0.97, 100)] if beliefs else [(0.85, 20), (0.85, 200)]
+        values = VALUE_ORDERS[2:] if beliefs else VALUE_ORDERS[:2]
+        for (share, warm_up), value in product(paces, values):
+            if orders_values or not value:
+                yield replace(
+                    seed,
+                    value=value,
+                    restarts=SLOW if adaptive and value else None,
+                    beliefs=Beliefs(1) if beliefs else seed.beliefs,
+                    shortcut=Shortcut("min", SHORTCUT_ORDERS[adaptive], share, warm_up, SHORTLIST),
+                )
 
 
 def _plain_seeds(orders_values: bool) -> Iterator[Recipe]:

@@ -284,6 +284,14 @@ def test_far_beyond_its_size_an_order_whose_dive_ends_early_is_given_up(name, va
     assert len(model.proto.search_strategy) == ordered
 
 
+@pytest.mark.parametrize(("tightness", "validated"), [(0.1, 69), (0.35, 69), (0.35, 70)])
+def test_beyond_its_size_the_fallback_serves_where_the_dive_finds_no_solution(tightness, validated):
+    model = build_model(parse_class(f"random:70-8-.14-{tightness}").generate(0))
+    parameters = applied(model, 1, validated={"variables": validated}, fallback={})
+    assert ("cp_model_presolve" not in parameters) == (tightness == 0.35 and validated == 69)
+    assert "search_branching" in parameters
+
+
 def test_a_fallback_may_set_only_what_cannot_change_an_answer():
     with pytest.raises(InputError, match="stop_after_first_solution"):
         applied(schedule(), 1, fallback={"stop_after_first_solution": True})

@@ -50,15 +50,15 @@ class Plan:
     search: Literal["alternate", "fixed", "own"] = "alternate"
     """The order takes turns with CP-SAT's own search, replaces it, or is not used."""
     parameters: Mapping[str, Any] = field(default_factory=lambda: BARE)
-    fallback: Mapping[str, Any] = field(default_factory=dict)
-    """The parameters for a model on which the order is given up."""
+    fallback: Mapping[str, Any] | None = None
+    """The parameters that suit CP-SAT's own search, for models that the order does not solve."""
     dive: bool = True
     rest: str = CONNECTED
     validated: Validated | None = None
 
     def __post_init__(self) -> None:
         require(self.native in ("", *NATIVES), f"{NAME} has no search native:{self.native}")
-        for name, value in (*self.parameters.items(), *self.fallback.items()):
+        for name, value in (*self.parameters.items(), *(self.fallback or {}).items()):
             allowed = value in TUNABLE.get(name, ())
             require(allowed, f"a heuristic may not set CP-SAT's {name} to {value!r}")
 
@@ -95,22 +95,17 @@ def made_safe(
     validated = plan.validated
     if plan.native and not validated:  # it was asked for by name
         return plan, adapted
-    if (
-        plan.search != "own"
-        and validated
-        and size > _FAR * validated.variables
-        and dived < _SHALLOW
-    ):
-        plan = replace(plan, search="own", parameters=plan.fallback)
-        adapted.append(
-            f"the order is not used: it was validated on up to {validated.variables} variables, "
-            f"not {size}, and its dive ended early"
-        )
+    if plan.search != "own" and validated and size > validated.variables:
+        adapted.append(f"it was validated on up to {validated.variables} variables, not {size}")
+        if size > _FAR * validated.variables and dived < _SHALLOW:
+            plan = replace(plan, search="own", parameters=plan.fallback or {})
+            adapted.append("the order is not used, since its dive ended early")
+        elif dived < 1 and plan.fallback is not None:
+            plan = replace(plan, parameters=plan.fallback)
+            adapted.append("the parameters are those that suit CP-SAT's own search")
     if validated and (workers_in(validated.parameters, 1) == 1) != (workers == 1):
         adapted.append("it was validated with another number of workers")
         validated = None
-    if plan.search == "fixed" and validated and size > validated.variables:
-        adapted.append(f"it was validated on up to {validated.variables} variables, not {size}")
     if plan.search == "fixed" and adapted:
         plan = replace(plan, search="alternate")
         adapted.append("the order alternates with CP-SAT's own search")

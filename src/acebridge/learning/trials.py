@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from acebridge.heuristic import Heuristic
 from acebridge.learning.task import Task
@@ -126,14 +127,17 @@ class Trials:
             alive = [row[2] for row in ranked]
         return alive, [row[0] for row in ranked]
 
-    def scores(self, runs: list[list[Trial]]) -> list[float]:
-        """The square of the mean root of the cost: between the geometric mean and the mean."""
+    def costs(self, runs: list[list[Trial]]) -> NDArray[np.float64]:
+        """As they are judged: with the outlook, and a penalty for being stopped."""
         costs, _, stopped, gaps, _, outlooks = np.moveaxis(np.array(runs, float), 2, 0)
         if self.task.grows:
             costs = costs * outlooks
-        costs = np.where(stopped, _STOPPED * costs.max(axis=0) * (1 + gaps), costs)
+        return np.asarray(np.where(stopped, _STOPPED * costs.max(axis=0) * (1 + gaps), costs))
+
+    def scores(self, runs: list[list[Trial]]) -> list[float]:
+        """The square of the mean root of the cost: between the geometric mean and the mean."""
         shift = 1.0 if self.task.objective == "failures" else 1e-4
-        return [float(score) for score in np.sqrt(costs + shift).mean(axis=1) ** 2]
+        return [float(score) for score in np.sqrt(self.costs(runs) + shift).mean(axis=1) ** 2]
 
 
 def key_of(heuristic: Heuristic) -> tuple[Heuristic, str]:
@@ -163,10 +167,12 @@ def _try(instances: list[Instance], job: tuple[Heuristic, int, str, str, Options
     loading = 2e-3 + 5e-6 * sum(len(c.scope) for c in problem.constraints) + 2e-6 * cells
     outlook = 1.0
     if not solver.abilities.callback and run.work is not None:
-        price = loading + _WORK_PRICE * run.work
-        time_cost = price - (1 - _SETUP_SHARE) * loading
+        setup = run.setup_work or 0
+        # A solver may limit only part of its work, and one overrun must not use up the budget.
+        price = loading + _WORK_PRICE * min(run.work, 2 * setup + (options.work_limit or 0))
+        time_cost = _SETUP_SHARE * loading + _WORK_PRICE * run.work
         if objective == "time":
-            fading = (1 - _SETUP_SHARE) * _WORK_PRICE * (run.setup_work or 0)
+            fading = (1 - _SETUP_SHARE) * _WORK_PRICE * setup
             outlook = (1 - fading / time_cost) * (1 + run.dead_ends) ** _STRETCH
     else:
         own = search_for(candidate, name) is not candidate

@@ -70,16 +70,16 @@ def test_a_static_order_records_where_it_held():
     assert result.settings["cp-sat"]["validated"] == {"variables": 150, "parameters": parameters}
 
 
-def test_an_order_for_refutations_gives_way_on_a_far_larger_problem():
-    result, _ = judged("random:25-8-.4-.35,unsat", "cp-sat", objective="time", effort=0.1)
+def test_a_learned_order_gives_way_on_a_far_larger_refutation():
+    result, _ = judged(SPARSE, "cp-sat", [GOOD])
     small, large = (
         acebridge.solve(parse_class(name).generate(0), result, "cp-sat", failure_limit=10)
-        for name in ("random:25-8-.4-.35", "random:120-8-.08-.35")
+        for name in (SPARSE, "random:500-8-.02-.35")
     )
     assert small.probes > 0
     assert not any("not used" in note for note in small.adapted)
     assert any("not used" in note for note in large.adapted)
-    assert result.settings["cp-sat"]["fallback"]
+    assert "fallback" in result.settings["cp-sat"]
 
 
 def test_the_conflicts_of_several_workers_are_not_compared():

@@ -21,14 +21,16 @@ from acebridge.sources import Generated
 from acebridge_problems import parse_class, write_xcsp3
 
 LARGER = {
-    "sparse": "random:400-5-.0184-.24,tree",
-    "sat": "random:70-10-.27-.2,sat",
-    "unsat": "random:110-8-.0866-.34",
-    "rb": "rb:n=52,alpha=.7,r=3,p=.21,planted",
-    "colouring": "colouring:n=450,degree=4.5,colours=3",
-    "qwh": "qwh:order=28,holes=.42",
+    "sparse": ["random:400-5-.0184-.24,tree", "random:700-5-.0105-.24,tree"],
+    "sat": ["random:70-10-.27-.2,sat"],
+    "unsat": ["random:110-8-.0866-.34"],
+    "rb": ["rb:n=52,alpha=.7,r=3,p=.21,planted"],
+    "colouring": ["colouring:n=450,degree=4.5,colours=3", "colouring:n=500,degree=4.8,colours=3"],
+    "qwh": ["qwh:order=28,holes=.42", "qwh:order=42,holes=.42"],
+    "bqwh": [None, "qwh:order=33,holes=.36,balanced"],
 }
-"""On the transfer table's own test problems, starting the program takes longer than the search."""
+"""On the transfer table's own test problems (None), starting takes longer than the search. Where it
+still does on the first class, a second is larger."""
 TEST_SEED = 2028
 
 
@@ -75,9 +77,9 @@ def total(solver, paths, answers, timeout, bound):
     return spent, stopped
 
 
-def line(row, bench, folder):
+def line(row, large, bench, folder):
     arguments = bench.arguments
-    if large := LARGER.get(row.name):
+    if large:
         problems = [
             Generated(parse_class(large), TEST_SEED, index).load()
             for index in range(arguments.count)
@@ -106,8 +108,8 @@ def main():
     print("|---|" + "---:|" * (len(PEERS) + 2))
     with transfer.open_bench(arguments) as bench, tempfile.TemporaryDirectory() as folder:
         for row in bench.rows():
-            if not row.smallest_value:
-                line(row, bench, Path(folder))
+            for large in LARGER.get(row.name, ()):
+                line(row, large, bench, Path(folder))
 
 
 if __name__ == "__main__":

@@ -27,7 +27,7 @@ from acebridge.learning.task import draw
 from acebridge.sources import Stream, loaded, read_sources
 from acebridge.workers import Workers
 
-FAILURE_LIMIT = 100_000
+FAILURE_LIMITS = {"failures": 100_000, "seconds": 250_000}
 RESTARTS = ("", "+restarts", "+nogoods")
 
 
@@ -99,7 +99,9 @@ def totals(problems, job):
             problem,
             heuristic,
             seed=seed,
-            failure_limit=min(FAILURE_LIMIT, room + 1 if measure == "failures" else math.inf),
+            failure_limit=min(
+                FAILURE_LIMITS[measure], room + 1 if measure == "failures" else math.inf
+            ),
             timeout=room if measure == "seconds" and room < math.inf else None,
         )
         figures = run.dead_ends, run.nodes, run.seconds, run.status == "unknown"
@@ -233,8 +235,8 @@ def main():
     arguments = parser.parse_args()
     if arguments.quick:
         vars(arguments).update(seeds=1, count=5, effort=0.05, hand_made=False)
-    unit = "ms" if arguments.objective == "time" else "failures"
-    print(f"Mean {unit} a problem; [runs stopped at {FAILURE_LIMIT:,} failures].\n")
+    unit, measure = ("ms", "seconds") if arguments.objective == "time" else ("failures",) * 2
+    print(f"Mean {unit} a problem; [runs stopped at {FAILURE_LIMITS[measure]:,} failures].\n")
     heads = "row|best classic|best hand-made|untuned start|learned (range of seeds)|gain on classic"
     heads += "|gain on hand-made|nodes, classic / learned|ms, classic / learned"
     print(f"| {heads.replace('|', ' | ')} |\n{'|---' * 9}|")

@@ -141,6 +141,7 @@ class Solver(Protocol):
     - `without_order(heuristic)`: heuristics that have its settings or nearly, and no order.
     - `with_fallback(heuristic, fallback)`: the first, which gives way to the second, one without
       an order, wherever its own order is not to be trusted.
+    - `cautious(heuristic)`, with the last: the same, giving way unless it finds a solution.
     - `objection_to_failures(problem, options)`: why failures cannot rank such runs, or "".
     """
 

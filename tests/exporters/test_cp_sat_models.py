@@ -134,7 +134,7 @@ def check_optimum(seed):
     solver.parameters.num_workers = workers = rng.choice([1, 1, 4])
     expected = optimum(model, solver)
     settings = {
-        "search": rng.choice(["fixed", "alternate", "own"]),
+        "search": rng.choice(["fixed", "alternate", "if-solved", "own"]),
         "parameters": {k: rng.choice(v) for k, v in TUNABLE.items() if rng.random() < 0.7},
         "validated": {"variables": 99, "parameters": {"num_workers": workers}},
     }
@@ -290,6 +290,14 @@ def test_beyond_its_size_the_fallback_serves_where_the_dive_finds_no_solution(ti
     parameters = applied(model, 1, validated={"variables": validated}, fallback={})
     assert ("cp_model_presolve" not in parameters) == (tightness == 0.35 and validated == 69)
     assert "search_branching" in parameters
+
+
+@pytest.mark.parametrize("tightness", [0.1, 0.35])
+def test_a_cautious_order_is_used_only_if_its_dive_finds_a_solution(tightness):
+    model = build_model(parse_class(f"random:70-8-.14-{tightness}").generate(0))
+    parameters = applied(model, 1, search="if-solved", fallback={"symmetry_level": 0})
+    assert (parameters == {"symmetry_level": 0}) == (tightness == 0.35)
+    assert len(model.proto.search_strategy) == ("search_branching" in parameters)
 
 
 def test_a_fallback_may_set_only_what_cannot_change_an_answer():

@@ -125,6 +125,9 @@ class CpSat:
     def with_fallback(self, heuristic: Heuristic, fallback: Heuristic) -> Heuristic:
         return plan.changed(heuristic, fallback=dict(plan.plan_of(fallback).parameters))
 
+    def cautious(self, heuristic: Heuristic) -> Heuristic:
+        return plan.changed(heuristic, search="if-solved")
+
     def objection_to_failures(self, problem: Problem, options: Options) -> str:
         if plan.workers_in(options.parameters, 1) != 1:
             return "the conflicts of several workers cannot be compared"

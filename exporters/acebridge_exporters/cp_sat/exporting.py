@@ -33,7 +33,8 @@ def exported(heuristic: Heuristic, request: Export) -> str:
         if plan.search != "own":
             warning = "These are only the parameters. For the order too, export to a .py file."
             logging.getLogger("acebridge").warning(warning)
-        return "# Parameters for CP-SAT.\n" + parameter_text(plan.parameters)
+        alone = plan.parameters if plan.fallback is None else plan.fallback
+        return "# Parameters for CP-SAT.\n" + parameter_text(alone)
     if plan.search == "own":
         entry = _APPLY.format(call=f"apply_parameters({literal(plan)}, model, solver)")
         return f'"""{_ABOUT}\n\nIt sets parameters, and no order.\n"""\n\n{Bundle(entry).source()}'

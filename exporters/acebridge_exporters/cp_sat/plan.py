@@ -47,8 +47,9 @@ class Plan:
     """The keys of `Heuristic.settings["cp-sat"]`."""
 
     native: str = ""
-    search: Literal["alternate", "fixed", "own"] = "alternate"
-    """The order takes turns with CP-SAT's own search, replaces it, or is not used."""
+    search: Literal["alternate", "fixed", "if-solved", "own"] = "alternate"
+    """The order takes turns with CP-SAT's own search, replaces it, takes turns only if its dive
+    found a solution, or is not used."""
     parameters: Mapping[str, Any] = field(default_factory=lambda: BARE)
     fallback: Mapping[str, Any] | None = None
     """The parameters that suit CP-SAT's own search, for models that the order does not solve."""
@@ -64,8 +65,8 @@ class Plan:
 
     def wanted(self) -> dict[str, Any]:
         """Every parameter that it sets."""
-        branching = {} if self.search == "own" else {"search_branching": BRANCHINGS[self.search]}
-        return {**self.parameters, **branching}
+        branching = BRANCHINGS.get(self.search)
+        return {**self.parameters, **({"search_branching": branching} if branching else {})}
 
 
 def plan_of(search: Search) -> Plan:
@@ -95,7 +96,12 @@ def made_safe(
     validated = plan.validated
     if plan.native and not validated:  # it was asked for by name
         return plan, adapted
-    if plan.search != "own" and validated and size > validated.variables:
+    if plan.search == "if-solved" and dived < 1:
+        plan = replace(plan, search="own", parameters=plan.fallback or {})
+        adapted.append("the order is not used, since its dive found no solution")
+    elif plan.search == "if-solved":
+        plan = replace(plan, search="alternate")
+    elif plan.search != "own" and validated and size > validated.variables:
         adapted.append(f"it was validated on up to {validated.variables} variables, not {size}")
         if size > _FAR * validated.variables and dived < _SHALLOW:
             plan = replace(plan, search="own", parameters=plan.fallback or {})

@@ -29,7 +29,9 @@ def verdict(
     solver: Any = find_solver(task.solver)
     base = tuned if has_order(task, learned[0]) else learned[0]
     alone = [validated(task, each, ANY_SIZE) for each in without_order(task, base)]
-    field = distinct([*natives, *alone, *learned])
+    diver = next((h for h in learned if has_order(task, h) and h.stages[0].values), None)
+    cautious = [solver.cautious(solver.with_fallback(diver, alone[-1]))] if diver and alone else []
+    field = distinct([*natives, *alone, *cautious, *learned])
     count = trials.affordable(field, large, max(0.9 - trials.spent / trials.budget, 0.25), 1)
     runs = trials.run(field, large, count)
     if large.places != small.places and all(t.stopped and t.gap == 1 for own in runs for t in own):

@@ -1,10 +1,10 @@
-"""Time to an answer: a heuristic learned for time, against four solvers at their defaults.
+"""Time to an answer with a learned heuristic, against four solvers at their defaults.
 
     python benchmarks/race.py [--instances FOLDER] [--keep DIR] [--rows NAME ...]
 
 Each figure is the wall time of a whole command on one core, with starting and reading the file.
 CP-SAT's is that of its search alone. A peer is given up once its total passes the best peer's.
-Learning is that of `transfer.py --objective time`, whose `--keep` folder can be shared.
+Learning, for time and for failures, is that of `transfer.py`, whose `--keep` folder can be shared.
 """
 
 import json
@@ -25,13 +25,14 @@ LARGER = {
     "sat": ["random:70-10-.27-.2,sat"],
     "unsat": ["random:110-8-.0866-.34"],
     "rb": ["rb:n=52,alpha=.7,r=3,p=.21,planted"],
-    "colouring": ["colouring:n=450,degree=4.5,colours=3", "colouring:n=500,degree=4.8,colours=3"],
+    "colouring": ["colouring:n=450,degree=4.5,colours=3", "colouring:n=450,degree=4.8,colours=3"],
     "qwh": ["qwh:order=28,holes=.42", "qwh:order=42,holes=.42"],
-    "bqwh": [None, "qwh:order=33,holes=.36,balanced"],
+    "bqwh": [None, "qwh:order=30,holes=.38,balanced"],
 }
 """On the transfer table's own test problems (None), starting takes longer than the search. Where it
 still does on the first class, a second is larger."""
 TEST_SEED = 2028
+OBJECTIVES = ("time", "failures")
 
 
 def command_of(peer):
@@ -89,23 +90,26 @@ def line(row, large, bench, folder):
     paths = [folder / f"{index}.xml" for index in range(len(problems))]
     for problem, path in zip(problems, paths, strict=True):
         write_xcsp3(problem, path)
-    bench.learned(row, 1).save(learned := folder / "learned.json")
-    answers, best = {}, math.inf
-    results = [total(ours(learned), paths, answers, arguments.timeout, best)]
+    answers, best, results = {}, math.inf, []
+    for objective in OBJECTIVES:
+        bench.learned(row, 1, objective).save(learned := folder / "learned.json")
+        results.append(total(ours(learned), paths, answers, arguments.timeout, best))
     for peer in PEERS.values():
         results.append(total(peer, paths, answers, arguments.timeout, best))
         best = min(best, results[-1][0])
     cells = [f"{'>' * stopped}{seconds / len(paths):.2f}" for seconds, stopped in results]
-    print(f"| `{large}` | {' | '.join(cells)} | {results[0][0] / best:.2f} |", flush=True)
+    cells += [f"{seconds / best:.2f}" for seconds, _ in results[: len(OBJECTIVES)]]
+    print(f"| `{large}` | {' | '.join(cells)} |", flush=True)
 
 
 def main():
     parser = transfer.option_parser(__doc__)
-    parser.add_argument("--timeout", type=float, default=10)
-    parser.set_defaults(objective="time", count=6)
+    parser.add_argument("--timeout", type=float, default=8)
+    parser.set_defaults(count=4)
     arguments = parser.parse_args()
-    print(f"| mean seconds | ours | {' | '.join(PEERS)} | ours / fastest peer |")
-    print("|---|" + "---:|" * (len(PEERS) + 2))
+    heads = [f"ours, for {objective}" for objective in OBJECTIVES] + list(PEERS)
+    heads += [f"for {objective} / fastest peer" for objective in OBJECTIVES]
+    print(f"| mean seconds | {' | '.join(heads)} |\n|---|" + "---:|" * len(heads))
     with transfer.open_bench(arguments) as bench, tempfile.TemporaryDirectory() as folder:
         for row in bench.rows():
             for large in LARGER.get(row.name, ()):

@@ -160,8 +160,8 @@ class Bench:
         """Always afresh and alone, so that the times are of one run on an idle machine."""
         return totals(self.test_set(row), (heuristic, self.measure, math.inf))
 
-    def learned(self, row, seed):
-        options = {"objective": self.arguments.objective, "effort": self.arguments.effort}
+    def learned(self, row, seed, objective):
+        options = {"objective": objective, "effort": self.arguments.effort}
         options |= {"seed": seed, "smallest_value": row.smallest_value}
         learn = partial(acebridge.learn, row.small, workers=self.arguments.workers, **options)
         return from_document(
@@ -174,7 +174,8 @@ class Bench:
         if self.arguments.hand_made:
             find = partial(best_hand_made, row.smallest_value)
             hand = self.best(row, f"hand-made {row.smallest_value}", find)
-        learned = [self.learned(row, seed) for seed in range(1, self.arguments.seeds + 1)]
+        seeds = range(1, self.arguments.seeds + 1)
+        learned = [self.learned(row, seed, self.arguments.objective) for seed in seeds]
         starts = [
             from_document(each.provenance.get("start", to_document(each))) for each in learned
         ]

@@ -43,6 +43,7 @@ def build(size):
     [
         ("max: tsum(tdeg/dom)/dom; value max: belief", {}),
         ("dom/wdeg", {"search": "fixed", "dive": False, "validated": {"variables": 10}}),
+        ("dom/wdeg+bp", {"search": "if-solved", "fallback": {"symmetry_level": 0}}),
         ("dom", {"native": "bare", "validated": {"variables": 10, "parameters": {}}}),
     ],
 )

@@ -63,8 +63,9 @@ def test_a_module_does_what_the_library_does(text, settings, tmp_path):
     assert done.stdout == expected
 
 
-def test_the_parameters_as_text(tmp_path):
-    settings = {"cp-sat": {"search": "own", "parameters": {"linearization_level": 0}}}
+@pytest.mark.parametrize(("search", "key"), [("own", "parameters"), ("if-solved", "fallback")])
+def test_the_parameters_as_text(search, key, tmp_path):
+    settings = {"cp-sat": {"search": search, key: {"linearization_level": 0}}}
     acebridge.export(
         replace(parse_heuristic("dom"), settings=settings), "cp-sat", tmp_path / "p.txt"
     )

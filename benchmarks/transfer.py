@@ -54,7 +54,7 @@ def rows(folder):
 
 
 def other_rows(folder):
-    """Families that played no part in the design of the learner."""
+    """Families and sizes beside those of the main table."""
     for name, pattern, small, large in (
         ("geometric", "geometric:n={},k=10,degree=12,t=.3", 50, 150),
         ("composed", "composed:n={},d=.45,t=.17,satellites=8", 25, 45),

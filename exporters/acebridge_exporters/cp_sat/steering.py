@@ -98,7 +98,7 @@ def apply(
 def apply_parameters(plan: Plan, model: Any, solver: Any) -> Report:
     """A plan without an order needs no reading, but takes back an earlier order."""
     Strategy(model, message_of(model)).commit()
-    return _set(*_fitted(plan, model, solver, 0, 1), solver)
+    return _set(plan, model, solver, 0, 1)
 
 
 def steer(
@@ -109,27 +109,23 @@ def steer(
     if plan.search != "own" and not plan.native and isinstance(search, Heuristic):
         order = static_order(problem, search, seed, plan.dive, plan.rest)
         order.work += _READING_WORK * sum(len(c.scope) for c in problem.constraints)
-    plan, adapted = _fitted(plan, strategy.model, solver, len(problem.names), order.dived)
+    report = _set(plan, strategy.model, solver, len(problem.names), order.dived)
     if plan.native == "dom":
         own = [view for x, view in enumerate(views) if x not in problem.auxiliary]
         strategy.post_smallest_domain(own)
-    elif plan.search != "own":
+    elif report.search != "own":
         strategy.post(order.choices, views, problem.domains)
+        report.variables = len(order.choices)
     strategy.commit()
-    report = _set(plan, adapted, solver)
-    report.variables, report.work = len(order.choices) * (plan.search != "own"), order.work
+    report.work = order.work
     report.probes, report.probe_failures = order.probes, order.probe_failures
     return report
 
 
-def _fitted(plan: Plan, model: Any, solver: Any, size: int, dived: float) -> tuple[Plan, list[str]]:
-    workers = workers_in(users_parameters(solver), 0)
-    return made_safe(plan, size, dived, model.has_objective(), workers)
-
-
-def _set(plan: Plan, adapted: list[str], solver: Any) -> Report:
+def _set(plan: Plan, model: Any, solver: Any, size: int, dived: float) -> Report:
     theirs = users_parameters(solver)
-    kept = [f"your {name} is kept" for name in plan.wanted() if name in theirs]
+    plan, adapted = made_safe(plan, size, dived, model.has_objective(), workers_in(theirs, 0))
+    adapted += [f"your {name} is kept" for name in plan.wanted() if name in theirs]
     parameters = {name: value for name, value in plan.wanted().items() if name not in theirs}
     set_parameters(solver, parameters)
-    return Report(plan.search, parameters, (*adapted, *kept))
+    return Report(plan.search, parameters, tuple(adapted))

@@ -63,7 +63,7 @@ def domain_fields(problem: Problem, universes: Universes, unary: list[Table]) ->
     owner, place = pieces(sizes)
     all_values = np.concatenate([np.zeros(0, np.int64), *universes.distinct])
     source = starts([len(each) for each in universes.distinct])[universes.of][owner] + place
-    words = groups_of(64, sizes)
+    words, blocks = groups_of(64, sizes), groups_of(WIDE_LANES, sizes)
     word_start = starts(words)
     packed: dict[tuple[int, Domain], bytes] = {}
     for x, key in enumerate(zip(universes.of, problem.domains, strict=True)):
@@ -83,7 +83,8 @@ def domain_fields(problem: Problem, universes: Universes, unary: list[Table]) ->
         "variable_count": len(sizes),
         "auxiliary": np.isin(np.arange(len(sizes)), list(problem.auxiliary)),
         "slot_start": starts(sizes),
-        "belief_start": starts(groups_of(WIDE_LANES, sizes)),
+        "belief_start": starts(blocks),
+        "even_blocks": next((count for count in (1, 2) if (blocks == count).all()), 0),
         "slot_value": all_values[source],
         "slot_symbol": np.unique(all_values, return_inverse=True)[1][source],
         "word_start": word_start,

@@ -10,6 +10,8 @@ from acebridge.kernel.state import State
 
 @inline
 def values(s: State, x: int) -> Iterator[int]:
+    if s.even_blocks:
+        return set_bits(s.cells, x, x + 1)
     return set_bits(s.cells, s.word_start[x], s.word_start[x + 1])
 
 
@@ -155,4 +157,14 @@ def undo(s: State, top: int) -> None:
 @inline
 def domain_byte(s: State, x: int, block: int) -> int:
     """The low 8 bits say which of the values `8 * block` onwards are left."""
-    return s.cells[s.word_start[x] + (block >> 3)] >> 8 * (block & 7)
+    return s.cells[x if s.even_blocks else s.word_start[x] + (block >> 3)] >> 8 * (block & 7)
+
+
+@inline
+def block_count(s: State, x: int) -> int:
+    return s.even_blocks if s.even_blocks else s.belief_start[x + 1] - s.belief_start[x]
+
+
+@inline
+def first_block(s: State, x: int) -> int:
+    return x * s.even_blocks if s.even_blocks else s.belief_start[x]

@@ -40,6 +40,7 @@ class Network(Struct):
     slot_symbol: Ints  # the same small number for equal values, across variables
     word_start: Ints  # by variable, into `cells`
     one_word: bool  # then `word_start[x] == x`
+    even_blocks: int  # 1 or 2 if every universe takes that many blocks, or else 0
     cell_owner: Ints  # the variable whose domain a cell is part of, or `variable_count`
 
     # A variable's links are its arcs, by neighbour; then its other constraints; then its cliques.
@@ -328,4 +329,4 @@ class State(Network, Program, Hierarchy):
     phase: Ints
 
 
-state_at = expose(State)
+state_at = expose(State, Network, Program)

@@ -80,11 +80,20 @@ def _scalar(offset: int, view: str) -> property:
     return property(lambda self: self.__dict__[view][offset])
 
 
+def _invariant(load: Any) -> Any:
+    load.set_metadata("invariant.load", load.module.add_metadata([]))
+    return load
+
+
 S = TypeVar("S", bound=Struct)
 
 
-def expose(record: type[S]) -> Callable[[int], S]:
-    """Teach numba the fields of `record`. Returns the compiled function from an address to one."""
+def expose(record: type[S], *constant: type[Struct]) -> Callable[[int], S]:
+    """Teach numba the fields of `record`. Returns the compiled function from an address to one.
+
+    Compiled code cannot set the scalars of the `constant` bases, so LLVM need read each only once.
+    """
+    constants = {name for base in constant for name in base._scalars}
 
     class RecordType(types.Type):
         pass
@@ -113,10 +122,10 @@ def expose(record: type[S]) -> Callable[[int], S]:
     def get(context: Any, builder: Any, _: Any, value: Any, name: str) -> Any:
         kind, offset = field_type(name), record._offsets[name]
         if name in record._scalars:
-            return builder.load(cell(builder, value, offset, context.get_value_type(kind)))
+            number = builder.load(cell(builder, value, offset, context.get_value_type(kind)))
+            return _invariant(number) if name in constants else number
         item = context.get_data_type(kind.dtype)
-        data = builder.load(cell(builder, value, offset, item.as_pointer()))
-        data.set_metadata("invariant.load", builder.module.add_metadata([]))
+        data = _invariant(builder.load(cell(builder, value, offset, item.as_pointer())))
         if not CHECKED:
             return data
         array, width = context.make_array(kind)(context, builder), context.get_abi_sizeof(item)
@@ -128,6 +137,8 @@ def expose(record: type[S]) -> Callable[[int], S]:
 
     @lower_setattr_generic(RecordType)
     def put(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
+        if name in constants:
+            raise AttributeError(f"{name} must not change during search")
         value = context.cast(builder, args[1], signature.args[1], field_type(name))
         builder.store(value, cell(builder, args[0], record._offsets[name], value.type))
 

@@ -10,7 +10,7 @@ from math import log
 from typing import Any
 
 from acebridge.kernel.compiler import compiled, inline
-from acebridge.kernel.domains import domain_byte, first, universe, values
+from acebridge.kernel.domains import block_count, domain_byte, first, first_block, universe, values
 from acebridge.kernel.metrics.cliques import cliques, spare_values
 from acebridge.kernel.metrics.densities import density_at, refresh_densities
 from acebridge.kernel.metrics.graph import is_live
@@ -30,7 +30,13 @@ def refresh_beliefs(s: State) -> None:
     s.belief_at = s.clock
     if s.belief_depth >= s.depth and s.snapshot_count:
         _copy_snapshot(s, max(s.depth - 1, 0), False)
-    _pass_messages(s)
+    # Three copies: in the first two, LLVM knows the number of blocks and drops the loops over them.
+    if s.even_blocks == 1:  # noqa: SIM114
+        _pass_messages(s)
+    elif s.even_blocks == 2:
+        _pass_messages(s)
+    else:
+        _pass_messages(s)
     s.belief_depth = s.depth
     if s.snapshot_count:
         _copy_snapshot(s, s.depth, True)
@@ -78,14 +84,9 @@ def _pass_messages(s: State) -> None:
 
 
 @inline
-def _blocks(s: State, x: int) -> int:
-    return s.belief_start[x + 1] - s.belief_start[x]
-
-
-@compiled
 def _listen(s: State, x: int) -> int:
     """Set the beliefs of x from the messages on its live links. Returns how many it `listed`."""
-    count, blocks = 0, _blocks(s, x)
+    count, blocks = 0, block_count(s, x)
     for link in range(s.link_start[x], s.link_start[x + 1]):
         s.listed[count] = link
         count += (s.link_slots[link] >= 0) & is_live(s, link)
@@ -106,7 +107,7 @@ def _listen(s: State, x: int) -> int:
             break
         _normalise(s, x, s.product, 0)
         start = end
-    _normalise(s, x, s.belief, s.belief_start[x])
+    _normalise(s, x, s.belief, first_block(s, x))
     s.work += 16 + s.link_start[x + 1] - s.link_start[x] + count * blocks
     return count
 
@@ -115,9 +116,9 @@ def _listen(s: State, x: int) -> int:
 def _normalise(s: State, x: int, target: Any, start: int) -> None:
     """Scale `product` to sum to 1 over the domain, and write those values to `target`."""
     mass = 0.0
-    for block in range(_blocks(s, x)):
+    for block in range(block_count(s, x)):
         mass += total(pick(domain_byte(s, x, block), load(s.product, block), 0.0))
-    for block in range(_blocks(s, x)):
+    for block in range(block_count(s, x)):
         scaled = larger(load(s.product, block) * (1 / mass), _FLOOR * _FLOOR)
         store(
             target,
@@ -131,14 +132,14 @@ def _send(s: State, y: int, back: int) -> None:
     """The message to x: for each value, y's belief in its supports, x's own voice apart."""
     x, arc = s.link_to[back], s.arc_back[back]
     mass = 0.0
-    for block in range(_blocks(s, y)):
+    for block in range(block_count(s, y)):
         heard = load(s.message, (s.link_slots[back] >> 3) + block)
         cavity = pick(
-            domain_byte(s, y, block), load(s.belief, s.belief_start[y] + block) / heard, 0.0
+            domain_byte(s, y, block), load(s.belief, first_block(s, y) + block) / heard, 0.0
         )
         store(s.odds, block, cavity)
         mass += total(cavity)
-    for block in range(_blocks(s, x)):
+    for block in range(block_count(s, x)):
         at = (s.link_slots[arc] >> 3) + block
         old = load(s.message, at)
         if s.arc_rows[arc] == NOT_EQUAL:
@@ -150,21 +151,21 @@ def _send(s: State, y: int, back: int) -> None:
                 supported = pick(row, supported + s.odds[b], supported)
         new = old * s.belief_damping + supported * ((1 - s.belief_damping) / mass)
         store(s.message, at, pick(domain_byte(s, x, block), larger(new, _FLOOR), old))
-    s.work += 10 + _blocks(s, x) * (3 + s.size[y])
+    s.work += 10 + block_count(s, x) * (3 + s.size[y])
 
 
 @inline
 def _update_clique(s: State, c: int) -> None:
     """A message is 1/(the other variables' odds of taking the value, + 1 if it may go unused)."""
     start, end = s.scope_start[c], s.scope_start[c + 1]
-    blocks = _blocks(s, s.member[start])
+    blocks = block_count(s, s.member[start])
     unused = 1.0 if spare_values(s, c) > 0 else 0.0
     for block in range(blocks):
         store(s.odds, block, filled(load(s.odds, 0), unused))
     for member in range(start, end):
         x = s.member[member]
         for block in range(blocks if s.size[x] > 1 else 0):
-            belief = load(s.belief, s.belief_start[x] + block)
+            belief = load(s.belief, first_block(s, x) + block)
             heard = load(s.message, density_at(s, member) // WIDE_LANES + block)
             rest = larger(filled(belief, 1.0) - belief, _FLOOR)
             odds = pick(domain_byte(s, x, block), belief / (heard * rest), 0.0)
@@ -180,14 +181,14 @@ def _update_clique(s: State, c: int) -> None:
             rivals = load(s.odds, block) - load(s.odds, (1 + member - start) * blocks + block)
             change = larger(rivals, _FLOOR) * old * (1 - s.belief_damping) + s.belief_damping
             store(s.message, at, pick(domain_byte(s, x, block), larger(old / change, _FLOOR), old))
-            store(s.product, block, load(s.belief, s.belief_start[x] + block) / change)
-        _normalise(s, x, s.belief, s.belief_start[x])
+            store(s.product, block, load(s.belief, first_block(s, x) + block) / change)
+        _normalise(s, x, s.belief, first_block(s, x))
         s.work += 14 + 10 * blocks
 
 
 @inline
 def _belief(s: State, x: int, a: int) -> float:
-    return s.belief[WIDE_LANES * s.belief_start[x] + a]
+    return s.belief[WIDE_LANES * first_block(s, x) + a]
 
 
 @metric("beliefs", "densities", reach=1)

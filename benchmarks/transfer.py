@@ -99,6 +99,7 @@ def totals(problems, job):
             problem,
             heuristic,
             seed=seed,
+            parameters={"symmetry": False},  # only orders are compared
             failure_limit=min(
                 FAILURE_LIMITS[measure], room + 1 if measure == "failures" else math.inf
             ),
@@ -160,9 +161,9 @@ class Bench:
         """Always afresh and alone, so that the times are of one run on an idle machine."""
         return totals(self.test_set(row), (heuristic, self.measure, math.inf))
 
-    def learned(self, row, seed, objective):
+    def learned(self, row, seed, objective, **more):
         options = {"objective": objective, "effort": self.arguments.effort}
-        options |= {"seed": seed, "smallest_value": row.smallest_value}
+        options |= {"seed": seed, "smallest_value": row.smallest_value, **more}
         learn = partial(acebridge.learn, row.small, workers=self.arguments.workers, **options)
         return from_document(
             self.kept(("learned", row.small, options), lambda: to_document(learn()))

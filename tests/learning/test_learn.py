@@ -128,3 +128,11 @@ def test_a_subproblem_keeps_a_solution():
 def test_bad_options(options):
     with pytest.raises(InputError):
         acebridge.learn(SMALL, **options)
+
+
+def test_only_learning_for_time_on_interchangeable_values_sets_symmetry(learned):
+    colouring = "colouring:n=60,degree=4.6,colours=3"
+    timed = acebridge.learn(colouring, objective="time", **QUICK)
+    assert timed.settings == {"ace": {"symmetry": True}}
+    assert "symmetry" in timed.provenance["notes"][-1]
+    assert not learned.settings and not acebridge.learn(colouring, **QUICK).settings

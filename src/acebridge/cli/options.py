@@ -59,7 +59,7 @@ parameters = click.option(
     metavar="NAME=VALUE",
     multiple=True,
     callback=_parameters,
-    help="One of your own CP-SAT parameters, such as num_workers=8. Repeat it.",
+    help="A parameter of the solver: CP-SAT's num_workers=8, ace's symmetry=true. Repeat it.",
 )
 
 

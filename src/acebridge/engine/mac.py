@@ -12,8 +12,9 @@ import numpy as np
 
 from acebridge.engine.network import network_of
 from acebridge.engine.start import NO_LIMIT, load_kernel, new_state, restart, send
+from acebridge.engine.symmetry import skip_interchangeable
 from acebridge.heuristic import Heuristic, parse_heuristic
-from acebridge.heuristic.model import RAPID_RESTARTS
+from acebridge.heuristic.model import RAPID_RESTARTS, require
 from acebridge.heuristic.storage import to_document
 from acebridge.kernel.commands import Command
 from acebridge.kernel.state import Kind, State
@@ -24,10 +25,13 @@ _SLICE = 10**7
 """Work between looks at the clock and at Ctrl-C: about a hundredth of a second."""
 _RESTART_WORK = 50_000
 _COUNTERS = ("nodes", "failures", "probes", "probe_failures", "retractions", "checks", "work")
-_MAIN, _MAIN_TURNS = parse_heuristic("frba"), 3
+SYMMETRY = {"ace": {"symmetry": True}}
+"""The settings of a heuristic that skips interchangeable values."""
+_MAIN, _MAIN_TURNS = replace(parse_heuristic("frba"), settings=SYMMETRY), 3
 _SECOND = replace(
     parse_heuristic("max: confidence*wdeg/dom; value max: belief; random-ties"),
     restarts=RAPID_RESTARTS,
+    settings=SYMMETRY,
 )
 _MOST_MESSAGES = 2**24
 
@@ -101,6 +105,8 @@ class _Search:
         self.s = s
         self.copies = _set_aside_unconstrained(s) if options.count else 1
         s.solution_limit = _limit(options.solution_limit) if options.count else 1
+        if _wants_symmetry(heuristic, options) and not options.count:
+            skip_interchangeable(s)
         # A count must search the whole tree, and would find solutions twice after a restart.
         self._restarts = None if options.count else heuristic.restarts
         self._cutoffs = self._restarts.cutoffs() if self._restarts else iter([NO_LIMIT])
@@ -119,6 +125,14 @@ class _Search:
             restart(s, self._restarts.nogoods)
             s.work += _RESTART_WORK
             self._cutoff = s.failures + next(self._cutoffs)
+
+
+def _wants_symmetry(heuristic: Heuristic, options: Options) -> bool:
+    unknown = min(options.parameters.keys() - {"symmetry"}, default=None)
+    require(unknown is None, f"ace has no parameter {unknown}; its only one is symmetry")
+    wanted = {**heuristic.settings.get("ace", {}), **options.parameters}.get("symmetry", False)
+    require(isinstance(wanted, bool), f"symmetry must be true or false, not {wanted!r}")
+    return bool(wanted)
 
 
 def _take_turns(

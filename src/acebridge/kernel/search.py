@@ -2,7 +2,16 @@
 
 from acebridge.kernel.choice import choose
 from acebridge.kernel.compiler import compiled, inline
-from acebridge.kernel.domains import first, has, keep_between, remove, undo, universe
+from acebridge.kernel.domains import (
+    first,
+    has,
+    keep_between,
+    remove,
+    schedule,
+    strike,
+    undo,
+    universe,
+)
 from acebridge.kernel.metrics.history import observe, observe_reductions
 from acebridge.kernel.propagation import propagate, propagate_until
 from acebridge.kernel.state import State
@@ -40,7 +49,7 @@ def search(s: State) -> bool:
         if s.closed:
             _refute(s)
         else:
-            branch(s, s.variable, s.value, True)
+            _assign(s)
 
 
 @compiled
@@ -76,9 +85,24 @@ def _refute(s: State) -> None:
     x, a = s.path_variable[s.depth], s.path_value[s.depth]
     undo(s, s.path_trail[s.depth])
     branch(s, x, a, False)
+    if s.interchangeable:
+        unnamed = s.path_unnamed[s.depth] = s.path_unnamed[s.depth - 1]
+        if unnamed >> a & 1 and unnamed & s.cells[x]:  # those would fail as a did
+            strike(s, x, x, unnamed & s.cells[x])
+            schedule(s, x)
     if s.k_way:
         choose(s, x)
-        branch(s, x, s.value, True)
+        _assign(s)
+
+
+@inline
+def _assign(s: State) -> None:
+    x, step = s.variable, s.depth
+    before = s.cells[x]
+    branch(s, x, s.value, True)
+    if s.interchangeable:
+        s.path_unnamed[step + 1] = s.path_unnamed[step] & ~s.cells[x]
+        s.path_last[step] |= before & ~s.path_unnamed[step] == 0
 
 
 @inline

@@ -224,8 +224,10 @@ class State(Network, Program, Hierarchy):
     path_variable: Ints
     path_value: Ints
     path_positive: Bytes
-    path_last: Bytes  # k-way branching assigns a variable's last value too
+    path_last: Bytes  # it has no alternative, as when k-way branching assigns the last value
     path_trail: Ints
+    interchangeable: int  # as bits, values that any solution may swap; 0 to search them all
+    path_unnamed: Ints  # those of them that no earlier assignment names
     pending: bool  # the last decision has not been propagated
     paused: bool  # its propagation has begun
     closed: bool  # this node is a dead end or a solution

@@ -9,6 +9,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
+from acebridge.engine.mac import SYMMETRY
+from acebridge.engine.network import network_of
+from acebridge.engine.symmetry import interchangeable_values
 from acebridge.heuristic import Heuristic
 from acebridge.heuristic.model import require
 from acebridge.installation import code_digest
@@ -17,10 +20,10 @@ from acebridge.learning.default import Screening, screen
 from acebridge.learning.gain import describe_sources, measure_gain
 from acebridge.learning.journal import Journal
 from acebridge.learning.target import judge
-from acebridge.learning.task import OutOfTime, Task
+from acebridge.learning.task import OutOfTime, Task, draw
 from acebridge.solver import Native, Options, Propagation, find_solver
 from acebridge.solving import own_search, usual_solver
-from acebridge.sources import read_sources
+from acebridge.sources import Stream, loaded, read_sources
 from acebridge.workers import Workers
 from acebridge_problems import Opaque, Problem, fingerprint
 
@@ -116,4 +119,16 @@ def _learn(arena: Arena, method: str) -> dict[str, Any]:
     task.sources = screening.telling or task.sources
     task.best = finalists[0] if task.solver == "ace" else judge(task, finalists, arena.workers)
     baseline = screening.baseline if task.solver == "ace" else None
-    return measure_gain(task, task.best, baseline or Native("default"), sources, arena.workers)
+    gain = measure_gain(task, task.best, baseline or Native("default"), sources, arena.workers)
+    if task.counts_work and _has_interchangeable_values(task):
+        task.best = replace(task.best, settings=SYMMETRY)
+        task.notes.append(
+            "The values are interchangeable, so the result also sets ace's symmetry parameter, "
+            "which shortens refutations. The gain is that of the order alone."
+        )
+    return gain
+
+
+def _has_interchangeable_values(task: Task) -> bool:
+    samples = draw(task.targets or task.sources, task.seed, Stream.VALIDATION, 3)
+    return any(interchangeable_values(network_of(loaded(each))) for each in samples)

@@ -42,6 +42,10 @@ class Pool:
     """Its mean work, which sizes the batches."""
     stretch: float = 0.0
     """Time is multiplied by this power of the failures, to foresee larger problems."""
+    removed: float = 0.0
+    """The share of values that the problems lack, to make them affordable."""
+    stands_for: "Pool | None" = None
+    """A few of the targets, if they are too hard to race on."""
     dealt: int = 0
 
     def deal(self, count: int) -> list[int]:

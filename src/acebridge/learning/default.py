@@ -10,8 +10,9 @@ from acebridge.learning.arena import Arena, Outcomes, Pool, evidence
 from acebridge.learning.expressions import ExpressionLearner
 from acebridge.learning.forr import learn_advisors, promising_advisors
 from acebridge.learning.pools import choose_pools, draw_pool
-from acebridge.learning.recipe import PROPOSALS, Term
+from acebridge.learning.recipe import DECIMATION, PROPOSALS, Term
 from acebridge.learning.task import Task
+from acebridge.learning.thrift import thrifty
 from acebridge.sources import Source, Stream
 from acebridge_problems import ProblemClass
 
@@ -36,15 +37,25 @@ def screen(arena: Arena, method: str) -> Screening:
         return _screen_advisors(arena)
     training, validation = choose_pools(arena)
     arena.step, arena.spent = "Racing the classics", 0
-    task.best = baseline = best_classic(arena, validation)
+    tied = task.targets and _beyond_the_classics(arena, validation)
+    task.best = baseline = best_classic(arena, training if tied else validation)
     proposals = (*PROPOSALS, *_advised_terms(task)) if method == "best" else PROPOSALS
     learner = ExpressionLearner(arena, training, validation, proposals)
     learned, start = (simplified(recipe.heuristic()) for recipe in learner.learn())
     notes = {"start": to_document(start), "curve": learner.curve}
-    finalists = [
-        each if each is baseline else replace(each, provenance=notes)
-        for each in _validate(learner, [baseline, learned, start])
-    ]
+    ranked, slower = _validate(learner, [baseline, learned, start])
+    if task.targets:
+        ranked = _on_targets(arena, ranked, validation)
+    if task.solver == "ace" and task.objective == "failures" and ranked[0] is not baseline:
+        ranked[0] = thrifty(arena, ranked[0], validation, 0.06)
+    if ranked[0] is baseline and task.solver == "ace":
+        task.notes.append(f"Nothing learned beat {baseline.name}, so that is the result.")
+    elif slower and task.counts_work and not task.targets:
+        task.notes.append(
+            "These problems take milliseconds, so the result was chosen for harder ones and "
+            "may be slower on these. To choose for given problems, name them as the target."
+        )
+    finalists = [each if each is baseline else replace(each, provenance=notes) for each in ranked]
     if task.targets:
         return Screening(finalists, baseline, task.targets)
     pairs = list(zip(task.sources, validation.sources, strict=True))
@@ -79,6 +90,10 @@ def _screen_advisors(arena: Arena) -> Screening:
     return Screening([learn_advisors(task)], baseline, sources)
 
 
+def _beyond_the_classics(arena: Arena, pool: Pool) -> bool:
+    return not arena.run([parse_heuristic("dom/wdeg")], pool, list(range(4))).finished.any()
+
+
 def best_classic(arena: Arena, pool: Pool) -> Heuristic:
     classics = [parse_heuristic(name) for name in BASELINES]
     # Two of them set the cap, or the weakest would spend the budget.
@@ -98,10 +113,15 @@ def _advised_terms(task: Task) -> list[Term]:
     return [Term(f"1 + {each}") for each in dict.fromkeys(promising) if each not in known][:4]
 
 
-def _validate(learner: ExpressionLearner, candidates: list[Heuristic]) -> list[Heuristic]:
-    """The first is the baseline. Another leads only if its total cost is clearly lower."""
+def _validate(
+    learner: ExpressionLearner, candidates: list[Heuristic]
+) -> tuple[list[Heuristic], bool]:
+    """The candidates, best first, and whether the best of those learned took more work.
+
+    The first is the baseline. Another leads only if its total cost is clearly lower.
+    """
     arena, pool = learner.arena, replace(learner.validation, cost=math.inf)
-    arena.step, task = "Validating", arena.task
+    arena.step = "Validating"
     places = pool.deal(max(int(0.12 * arena.budget / len(candidates) / pool.work), 12))
     outcomes = arena.run(candidates, pool, places)
     costs = outcomes.costs
@@ -115,16 +135,16 @@ def _validate(learner: ExpressionLearner, candidates: list[Heuristic]) -> list[H
         steady = _against_baseline(arena.run(candidates[::3], pool, places), 1)
         order.insert(0 if steady[0] > proof else 2, 3)
         proof, slower = max(steady, (proof, slower))
-    if proof > 1:
-        if task.counts_work and slower:
-            task.notes.append(
-                "These problems take milliseconds, so the result was chosen for harder ones and "
-                "may be slower on these. To choose for given problems, name them as the target."
-            )
-        return [candidates[index] for index in (*order, 0)]
-    if task.solver == "ace":
-        task.notes.append(f"Nothing learned beat {candidates[0].name}, so that is the result.")
-    return [candidates[index] for index in (0, *order)]
+    return [candidates[index] for index in ((*order, 0) if proof > 1 else (0, *order))], slower
+
+
+def _on_targets(arena: Arena, ranked: list[Heuristic], validation: Pool) -> list[Heuristic]:
+    """The leader meets decimation on whole targets, and the others if they have not met there."""
+    rivals = list(ranked if validation.stands_for else ranked[:1])
+    rivals += [simplified(DECIMATION.heuristic())] * arena.task.orders_values
+    pool = replace(validation.stands_for or validation, cost=math.inf)
+    best = rivals[arena.challenge(rivals, pool, 0.08 * len(rivals), power=1)]
+    return [best, *(each for each in ranked if each is not best)]
 
 
 def _against_baseline(outcomes: Outcomes, row: int) -> tuple[float, bool]:

@@ -14,7 +14,7 @@ from acebridge.study.statistics import paired_ratio
 from acebridge.workers import Workers
 from acebridge_problems import Problem
 
-_BATCH = 20
+_BATCH = 10
 
 
 def measure_gain(

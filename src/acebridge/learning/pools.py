@@ -31,6 +31,9 @@ _POOL_BYTES = 2**28
 """About what a pool may take in each worker."""
 _RUNS = {Stream.TRAINING: 8000, Stream.VALIDATION: 3000}
 """Problems are too hard if the budget buys fewer runs than this."""
+_ROOM = {Stream.TRAINING: 2, Stream.VALIDATION: 8}
+"""Whole problems are the real test, so they may cost this much more than a resized class."""
+_FEWEST = 12
 _SLIGHT = 0.03
 """The share of values that makes a repeated problem a new one."""
 
@@ -65,23 +68,50 @@ def choose_pools(arena: Arena) -> tuple[Pool, Pool]:
         else:
             training.append(given)
             largest.append(given)
-    return draw_pool(arena, training, Stream.TRAINING), draw_pool(
-        arena, task.targets or largest, Stream.VALIDATION
+    pool = draw_pool(arena, training, Stream.TRAINING)
+    return pool, _target_pool(arena) if task.targets else draw_pool(
+        arena, largest, Stream.VALIDATION
     )
 
 
-def _affordable(arena: Arena, survey: Survey, stream: Stream) -> bool:
-    return survey.work * _RUNS[stream] <= max(arena.budget, 20)
+def _target_pool(arena: Arena) -> Pool:
+    """The targets or, if they are too hard to race on, the nearest problems that are not."""
+    targets = sources = arena.task.targets
+    survey = _survey(arena, targets)
+    if not _affordable(arena, survey, Stream.VALIDATION, _ROOM[Stream.VALIDATION]):
+        # A smaller class keeps its character, where removing values makes it unsatisfiable.
+        sources = [
+            _shrunk(arena, each, survey, Stream.VALIDATION)
+            if isinstance(each, ProblemClass)
+            else each
+            for each in targets
+        ]
+    pool = draw_pool(arena, sources, Stream.VALIDATION, survey if sources == targets else None)
+    if sources == targets and not pool.removed:
+        return replace(pool, stretch=0)
+    whole = _load(arena, targets, Stream.VALIDATION, _FEWEST, 0)
+    return replace(pool, stands_for=replace(whole, work=survey.work))
 
 
-def _trainable(arena: Arena, given: ProblemClass) -> ProblemClass:
-    used, survey = given, _survey(arena, [given])
+def _affordable(arena: Arena, survey: Survey, stream: Stream, room: int = 1) -> bool:
+    return survey.work / room * _RUNS[stream] <= max(arena.budget, 20)
+
+
+def _shrunk(arena: Arena, given: ProblemClass, survey: Survey, stream: Stream) -> ProblemClass:
+    used = given
     with suppress(InputError):  # the family has no class of that size
-        while not _affordable(arena, survey, Stream.TRAINING):
+        while not _affordable(arena, survey, stream):
             smaller = used.resized(int(0.85 * used.size))
             used, survey = smaller, _survey(arena, [smaller])
     if used != given:
-        arena.task.notes.append(f"{given} is too hard for this effort; learned on {used}.")
+        purpose = "learned" if stream == Stream.TRAINING else "tuned"
+        arena.task.notes.append(f"{given} is too hard for this effort; {purpose} on {used}.")
+    return used
+
+
+def _trainable(arena: Arena, given: ProblemClass) -> ProblemClass:
+    survey = _survey(arena, [given])
+    if (used := _shrunk(arena, given, survey, Stream.TRAINING)) != given:
         return used
     satisfiable = survey.satisfiable
     for size, kappa in _harder_steps(given, satisfiable):
@@ -167,13 +197,11 @@ def _survey(arena: Arena, sources: list[Source], removed: float = 0.0) -> Survey
     )
 
 
-def draw_pool(arena: Arena, sources: list[Source], stream: Stream) -> Pool:
-    removed, survey = 0.0, _survey(arena, sources)
-    # Whole problems are the real test, so they get more room than a class that can be resized.
-    room = 8 if stream == Stream.VALIDATION else 2
-    while removed < 0.6 and not _affordable(
-        arena, replace(survey, work=survey.work / room), stream
-    ):
+def draw_pool(
+    arena: Arena, sources: list[Source], stream: Stream, survey: Survey | None = None
+) -> Pool:
+    removed, survey = 0.0, survey or _survey(arena, sources)
+    while removed < 0.6 and not _affordable(arena, survey, stream, _ROOM[stream]):
         removed = max(1.5 * removed, 0.05)
         survey = _survey(arena, sources, removed)
     if removed:
@@ -188,10 +216,8 @@ def draw_pool(arena: Arena, sources: list[Source], stream: Stream) -> Pool:
         _POOL_BYTES / size,
         arena.budget / survey.work / 8,
     )
-    pool = _load(arena, sources, stream, max(int(count), 12), removed)
-    pool.work = survey.work
-    pool.stretch = 0 if arena.task.targets and stream == Stream.VALIDATION else survey.stretch
-    return pool
+    pool = _load(arena, sources, stream, max(int(count), _FEWEST), removed)
+    return replace(pool, work=survey.work, stretch=survey.stretch, removed=removed)
 
 
 def _footprint(problem: Problem) -> int:

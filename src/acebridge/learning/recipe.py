@@ -121,16 +121,20 @@ _ADAPTIVE_SEEDS = (
     (_FORK, _DOM, Term("exp(random)"), replace(_CONFIDENCE, power=2)),
 )
 """Only these restart: a steady order would make the same first mistake each time."""
-_QUICK_FORK = Term("vsum(1/squeeze(ddeg/dom))", -1)
+QUICK_FORK = Term("vsum(1/squeeze(ddeg/dom))", -1)
 _SHORTLISTED_SEEDS = (
-    (_QUICK_FORK, _DOM),
-    (_QUICK_FORK, _DOM, replace(_WEIGHTS, power=0.5)),
-    (_QUICK_FORK, _DOM, _WEIGHTS, _CONFIDENCE),
+    (QUICK_FORK, _DOM),
+    (QUICK_FORK, _DOM, replace(_WEIGHTS, power=0.5)),
+    (QUICK_FORK, _DOM, _WEIGHTS, _CONFIDENCE),
 )
 """For time. Only the variables scored have supports counted, so a shortlist saves nearly all."""
 SHORTLIST = 6
 VALUE_ORDERS = ((), (Term("promise"),), (Term("belief"),))
 SLOW = Restarts(10, 1.5, nogoods=True)
+DECIMATION = Recipe(
+    (Term("entropy", -1), Term("exp(random)", 0.2)), VALUE_ORDERS[-1], RAPID_RESTARTS
+)
+"""Fix the surest variable, and start again at a dead end. It only pays on large problems."""
 SHORTCUT_ORDERS = ("dom/ddeg", "dom/wdeg")
 
 _SINGLE_METRICS = "ddeg deg tdeg wdeg chs cacd picks failrate places maxsd confidence"

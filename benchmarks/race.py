@@ -4,7 +4,8 @@
 
 Each figure is the wall time of a whole command on one core, with starting and reading the file.
 CP-SAT's is that of its search alone. A peer is given up once its total passes the best peer's.
-Learning, for time and for failures, is that of `transfer.py`, whose `--keep` folder can be shared.
+Learning is that of `transfer.py`, whose `--keep` folder can be shared. A target is the last
+class that is listed for its row. Learning never sees the test problems.
 """
 
 import json
@@ -32,7 +33,7 @@ LARGER = {
 """On the transfer table's own test problems (None), starting takes longer than the search. Where it
 still does on the first class, a second is larger."""
 TEST_SEED = 2028
-OBJECTIVES = ("time", "failures")
+LEARNING = ("for time, with a target", "for time", "for failures")
 
 
 def command_of(peer):
@@ -78,6 +79,12 @@ def total(solver, paths, answers, timeout, bound):
     return spent, stopped
 
 
+def heuristics(row, bench):
+    """In the order of LEARNING."""
+    yield bench.learned(row, 1, "time", target=LARGER[row.name][-1])
+    yield from (bench.learned(row, 1, objective) for objective in ("time", "failures"))
+
+
 def line(row, large, bench, folder):
     arguments = bench.arguments
     if large:
@@ -91,14 +98,15 @@ def line(row, large, bench, folder):
     for problem, path in zip(problems, paths, strict=True):
         write_xcsp3(problem, path)
     answers, best, results = {}, math.inf, []
-    for objective in OBJECTIVES:
-        bench.learned(row, 1, objective).save(learned := folder / "learned.json")
+    for heuristic in heuristics(row, bench):
+        heuristic.save(learned := folder / "learned.json")
         results.append(total(ours(learned), paths, answers, arguments.timeout, best))
     for peer in PEERS.values():
         results.append(total(peer, paths, answers, arguments.timeout, best))
         best = min(best, results[-1][0])
     cells = [f"{'>' * stopped}{seconds / len(paths):.2f}" for seconds, stopped in results]
-    cells += [f"{seconds / best:.2f}" for seconds, _ in results[: len(OBJECTIVES)]]
+    for place, (seconds, _) in enumerate(results[: len(LEARNING)]):
+        cells[place] += f" ({seconds / best:.2f})"
     print(f"| `{large}` | {' | '.join(cells)} |", flush=True)
 
 
@@ -107,9 +115,8 @@ def main():
     parser.add_argument("--timeout", type=float, default=8)
     parser.set_defaults(count=4)
     arguments = parser.parse_args()
-    heads = [f"ours, for {objective}" for objective in OBJECTIVES] + list(PEERS)
-    heads += [f"for {objective} / fastest peer" for objective in OBJECTIVES]
-    print(f"| mean seconds | {' | '.join(heads)} |\n|---|" + "---:|" * len(heads))
+    heads = ["mean seconds (share of the fastest peer's)", *LEARNING, *PEERS]
+    print(f"| {' | '.join(heads)} |\n|---|" + "---:|" * (len(heads) - 1))
     with transfer.open_bench(arguments) as bench, tempfile.TemporaryDirectory() as folder:
         for row in bench.rows():
             for large in LARGER.get(row.name, ()):

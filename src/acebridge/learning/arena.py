@@ -131,11 +131,17 @@ class Arena:
         return alive, costs
 
     def challenge(
-        self, heuristics: Sequence[Heuristic], pool: Pool, share: float, power: float = 0.5
+        self,
+        heuristics: Sequence[Heuristic],
+        pool: Pool,
+        share: float,
+        power: float = 0.5,
+        proof: float = 1,
     ) -> int:
-        """The winner of a race; but the first heuristic, unless it loses by more than noise."""
+        """The winner of a race; but the first heuristic, unless it loses by `proof` errors."""
         alive, costs = self.race(heuristics, pool, share, power)
-        return alive[0] if evidence(costs[alive.index(0)] ** power, costs[0] ** power) > 1 else 0
+        lead = evidence(costs[alive.index(0)] ** power, costs[0] ** power)
+        return alive[0] if lead > proof else 0
 
 
 def evidence(higher: Matrix, lower: Matrix) -> float:

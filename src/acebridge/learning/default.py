@@ -143,7 +143,8 @@ def _on_targets(arena: Arena, ranked: list[Heuristic], validation: Pool) -> list
     rivals = list(ranked if validation.stands_for else ranked[:1])
     rivals += [simplified(DECIMATION.heuristic())] * arena.task.orders_values
     pool = replace(validation.stands_for or validation, cost=math.inf)
-    best = rivals[arena.challenge(rivals, pool, 0.08 * len(rivals), power=1)]
+    # Where nearly all runs are stopped, one lucky run is already worth a standard error.
+    best = rivals[arena.challenge(rivals, pool, 0.08 * len(rivals), power=1, proof=1.8)]
     return [best, *(each for each in ranked if each is not best)]
 
 

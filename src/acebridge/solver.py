@@ -97,7 +97,7 @@ class Run:
     values: list[int] | None = None
     """The first solution, or the best: one value for each variable of the Problem."""
     adapted: tuple[str, ...] = ()
-    """What the solver could not follow."""
+    """What the solver could not follow, or did besides following."""
     # `acebridge.solve` fills in the rest, after it has checked `values`.
     instance: str = ""
     solver: str = ""

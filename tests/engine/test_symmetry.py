@@ -4,7 +4,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from acebridge import InputError, Problem, solve
+from acebridge import InputError, Problem, compare, solve
 from acebridge.heuristic import Restarts, parse_heuristic
 from acebridge_problems import parse_class
 
@@ -66,6 +66,12 @@ def test_the_users_parameter_overrides_the_heuristics():
     heuristic = replace(parse_heuristic("dom"), settings={"ace": ON})
     assert solve(problem, heuristic).failures == 1
     assert solve(problem, heuristic, parameters=OFF).failures == 24
+
+
+def test_a_study_says_which_side_skipped_values():
+    study = compare([complete_graph(5, range(4))], ["dom", "default"], workers=1)
+    [note] = [note for note in study.notes if "interchangeable" in note]
+    assert "default" in note
 
 
 @pytest.mark.parametrize(

@@ -127,6 +127,13 @@ def test_a_subproblem_keeps_a_solution():
     assert acebridge.solve(smaller).values == acebridge.solve(problem).values
 
 
+def test_a_bad_parameter_is_refused_before_any_learning():
+    steps = []
+    with pytest.raises(InputError, match="no parameter"):
+        acebridge.learn(SMALL, parameters={"x": 1}, on_progress=lambda *step: steps.append(step))
+    assert not steps
+
+
 @pytest.mark.parametrize("options", [{"method": "x"}, {"effort": 0}, {"seed": -1}, {"solver": "x"}])
 def test_bad_options(options):
     with pytest.raises(InputError):

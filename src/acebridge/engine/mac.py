@@ -158,6 +158,7 @@ def _take_turns(
     vars(run).update(spent, work=spent["work"] / 1e9, seconds=clock() - began)
     run.solutions = s.solutions * search.copies if options.count else None
     run.values = s.solution.tolist() if s.solutions else None
+    run.adapted = ("it skips interchangeable values",) * bool(s.interchangeable)
     return run
 
 

@@ -22,7 +22,7 @@ from acebridge.learning.journal import Journal
 from acebridge.learning.target import judge
 from acebridge.learning.task import OutOfTime, Task, draw
 from acebridge.solver import Native, Options, Propagation, find_solver
-from acebridge.solving import own_search, usual_solver
+from acebridge.solving import own_search, solve, usual_solver
 from acebridge.sources import Stream, loaded, read_sources
 from acebridge.workers import Workers
 from acebridge_problems import Opaque, Problem, fingerprint
@@ -77,6 +77,8 @@ def learn(
     task.solver = solver or (usual_solver(given[0]) if given else "ace")
     task.options, task.deadline = replace(options, timeout=None), deadline
     task.orders_values, task.on_progress = not smallest_value, on_progress or task.on_progress
+    if options.parameters:  # one that the solver refuses must not wait for the end to say so
+        solve(Problem("trial", ["x"], [range(2)]), solver=task.solver, parameters=parameters)
     record: dict[str, Any] = {
         "sources": describe_sources(task.sources),
         "target": describe_sources(task.targets) or None,
@@ -120,7 +122,8 @@ def _learn(arena: Arena, method: str) -> dict[str, Any]:
     task.best = finalists[0] if task.solver == "ace" else judge(task, finalists, arena.workers)
     baseline = screening.baseline if task.solver == "ace" else None
     gain = measure_gain(task, task.best, baseline or Native("default"), sources, arena.workers)
-    if task.counts_work and _has_interchangeable_values(task):
+    allowed = task.options.parameters.get("symmetry", True)
+    if task.counts_work and allowed and _has_interchangeable_values(task):
         task.best = replace(task.best, settings=SYMMETRY)
         task.notes.append(
             "The values are interchangeable, so the result also sets ace's symmetry parameter, "

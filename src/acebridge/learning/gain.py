@@ -27,13 +27,13 @@ def measure_gain(
     if files >= FILES_TO_SPLIT:  # copies of one file would narrow the interval falsely
         instances = [each for each in instances if not isinstance(each, Shuffled)]
     seconds = max(task.effort, 0.25) * (1 if ours else 3)
-    limits = replace(task.options, work_limit=seconds, timeout=None if ours else 3 * seconds)
+    # A solver that calls back counts no work, so only the clock stops it.
+    patience = 1 if find_solver(task.solver).abilities.callback else 3
+    limits = replace(task.options, work_limit=seconds, timeout=None if ours else patience * seconds)
     shared = task.solver, (baseline, learned), limits, instances
     rows: list[list[tuple[float, ...]]] = []
     # Hard problems use the allowance up early, and the interval is wider for it.
-    while len(rows) < len(instances) and (
-        not ours or sum(run[1] for row in rows for run in row) < 8 * seconds
-    ):
+    while len(rows) < len(instances) and _spent(rows) < 8 * seconds:
         task.advance("Measuring the gain", len(rows) / len(instances))
         rows += workers.map(
             _run_both, range(len(rows), min(len(rows) + _BATCH, len(instances))), shared
@@ -55,6 +55,10 @@ def measure_gain(
         # JSON has no infinity.
         "gain": [x if np.isfinite(x) else None for x in (ratio.value, ratio.low, ratio.high)],
     }
+
+
+def _spent(rows: list[list[tuple[float, ...]]]) -> float:
+    return sum(work or seconds for row in rows for _, work, seconds, _ in row)
 
 
 def _run_both(

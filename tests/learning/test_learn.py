@@ -1,17 +1,14 @@
 import json
-from itertools import combinations
 
 import pytest
 
 import acebridge
 from acebridge import InputError, Problem
-from acebridge.heuristic import CLASSICS, parse_heuristic
+from acebridge.heuristic import CLASSICS
 from acebridge.learning import api, arena, pools
 from acebridge.learning.pools import subproblem
-from acebridge.learning.task import Task, draw
-from acebridge.learning.thrift import thrifty
+from acebridge.learning.task import draw
 from acebridge.sources import Generated, Shuffled, Stream
-from acebridge.workers import Workers
 from acebridge_problems import fingerprint, parse_class
 from truth import mixed_problem
 
@@ -165,32 +162,3 @@ def test_a_target_class_that_is_too_hard_is_tuned_on_smaller_and_judged_whole(mo
     assert any(note.startswith(f"{target} is too hard for this effort; tuned on") for note in notes)
     assert raced[-1] == ([target], 0)
     assert all(sources != [target] and not removed for sources, removed in raced[:-1])
-
-
-@pytest.fixture
-def small_arena():
-    with Workers(1) as workers:
-        yield arena.Arena(Task([], effort=0.1), workers)
-
-
-def pool_of(text, count):
-    problems = [parse_class(text).generate(seed) for seed in range(count)]
-    return arena.Pool(text, [], problems, work=1e-3)
-
-
-def test_a_dear_order_gives_way_to_a_shortlist_that_fails_as_seldom(small_arena):
-    pool, dear = pool_of("random:36-8-.3-.35", 60), parse_heuristic("max: tdeg/dom")
-    quick = thrifty(small_arena, parse_heuristic("max: 1/vsum(1/squeeze(tdeg/dom))"), pool, 1)
-    assert quick.shortcut.shortlist and "tdeg" not in str(quick)
-    unseen = [parse_class("random:50-8-.2-.35").generate(seed) for seed in range(100, 120)]
-    assert failures(unseen, quick) < failures(unseen, dear)
-
-
-def test_a_dear_order_stays_if_the_quick_ones_fail_more(small_arena):
-    pool = pool_of("random:20-6-.5-.4", 12)
-    for problem in pool.problems:  # decoys, which look the most constrained by their degrees
-        decoys = [problem.variable(f"decoy{x}", range(3)) for x in range(12)]
-        for pair in combinations(decoys, 2):
-            problem.predicate(pair, lambda a, b: a + b < 4)
-    dear = parse_heuristic("max: tdeg**4/dom")
-    assert thrifty(small_arena, dear, pool, 1) is dear

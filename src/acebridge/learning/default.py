@@ -12,7 +12,6 @@ from acebridge.learning.forr import learn_advisors, promising_advisors
 from acebridge.learning.pools import choose_pools, draw_pool
 from acebridge.learning.recipe import DECIMATION, PROPOSALS, Term
 from acebridge.learning.task import Task
-from acebridge.learning.thrift import thrifty
 from acebridge.sources import Source, Stream
 from acebridge_problems import ProblemClass
 
@@ -46,8 +45,6 @@ def screen(arena: Arena, method: str) -> Screening:
     ranked, slower = _validate(learner, [baseline, learned, start])
     if task.targets:
         ranked = _on_targets(arena, ranked, validation)
-    if task.solver == "ace" and task.objective == "failures" and ranked[0] is not baseline:
-        ranked[0] = thrifty(arena, ranked[0], validation, 0.06)
     if ranked[0] is baseline and task.solver == "ace":
         task.notes.append(f"Nothing learned beat {baseline.name}, so that is the result.")
     elif slower and task.counts_work and not task.targets:

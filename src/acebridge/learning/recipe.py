@@ -121,11 +121,11 @@ _ADAPTIVE_SEEDS = (
     (_FORK, _DOM, Term("exp(random)"), replace(_CONFIDENCE, power=2)),
 )
 """Only these restart: a steady order would make the same first mistake each time."""
-QUICK_FORK = Term("vsum(1/squeeze(ddeg/dom))", -1)
+_QUICK_FORK = Term("vsum(1/squeeze(ddeg/dom))", -1)
 _SHORTLISTED_SEEDS = (
-    (QUICK_FORK, _DOM),
-    (QUICK_FORK, _DOM, replace(_WEIGHTS, power=0.5)),
-    (QUICK_FORK, _DOM, _WEIGHTS, _CONFIDENCE),
+    (_QUICK_FORK, _DOM),
+    (_QUICK_FORK, _DOM, replace(_WEIGHTS, power=0.5)),
+    (_QUICK_FORK, _DOM, _WEIGHTS, _CONFIDENCE),
 )
 """For time. Only the variables scored have supports counted, so a shortlist saves nearly all."""
 SHORTLIST = 6

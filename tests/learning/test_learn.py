@@ -154,9 +154,8 @@ def test_a_target_class_that_is_too_hard_is_tuned_on_smaller_and_judged_whole(mo
         return race(self, heuristics, pool, *arguments, **options)
 
     monkeypatch.setattr(arena.Arena, "race", spy)
-    monkeypatch.setitem(
-        pools._RUNS, Stream.VALIDATION, 15_000
-    )  # to be too hard at so low an effort
+    # At so low an effort, no run is long enough to count as too hard.
+    monkeypatch.setitem(pools._RUNS, Stream.VALIDATION, 15_000)
     monkeypatch.setitem(pools._ROOM, Stream.VALIDATION, 1)
     notes = acebridge.learn(SMALL, target=target, **QUICK).provenance["notes"]
     assert any(note.startswith(f"{target} is too hard for this effort; tuned on") for note in notes)

@@ -139,6 +139,8 @@ def _on_targets(arena: Arena, ranked: list[Heuristic], validation: Pool) -> list
     """The leader meets decimation on whole targets, and the others if they have not met there."""
     rivals = list(ranked if validation.stands_for else ranked[:1])
     rivals += [simplified(DECIMATION.heuristic())] * arena.task.orders_values
+    if len(rivals) == 1:
+        return ranked
     pool = replace(validation.stands_for or validation, cost=math.inf)
     # Where nearly all runs are stopped, one lucky run is already worth a standard error.
     best = rivals[arena.challenge(rivals, pool, 0.08 * len(rivals), power=1, proof=1.8)]

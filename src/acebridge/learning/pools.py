@@ -69,9 +69,9 @@ def choose_pools(arena: Arena) -> tuple[Pool, Pool]:
             training.append(given)
             largest.append(given)
     pool = draw_pool(arena, training, Stream.TRAINING)
-    return pool, _target_pool(arena) if task.targets else draw_pool(
-        arena, largest, Stream.VALIDATION
-    )
+    if task.targets:
+        return pool, _target_pool(arena)
+    return pool, draw_pool(arena, largest, Stream.VALIDATION)
 
 
 def _target_pool(arena: Arena) -> Pool:

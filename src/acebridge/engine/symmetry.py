@@ -1,7 +1,7 @@
 """Interchangeable values, such as colours: swapping two in a solution gives another solution.
 
-Once x=a has failed, so would x=b, if no assignment on the path names a or b (Van Hentenryck et
-al., 2003). A search that only asks whether there is a solution can skip it.
+Once x=a has failed, so would x=b, if no assignment on the path names a or b. A search that only
+asks whether there is a solution can skip it.
 """
 
 import numpy as np

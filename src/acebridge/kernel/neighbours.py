@@ -5,7 +5,7 @@
 
 from acebridge.kernel import simd
 from acebridge.kernel.compiler import compiled, inline
-from acebridge.kernel.domains import domain_byte, values
+from acebridge.kernel.domains import block_count, domain_byte, values
 from acebridge.kernel.metrics.graph import is_live, links
 from acebridge.kernel.metrics.supports import refresh_tightness, share
 from acebridge.kernel.state import NOT_EQUAL, State
@@ -44,7 +44,7 @@ def squeeze(s: State, x: int, spread: int) -> None:
         s.listed[count] = arc
         count += is_live(s, arc)
     s.work += 10 + arc_end - s.link_start[x]
-    for block in range(s.belief_start[x + 1] - s.belief_start[x]):
+    for block in range(block_count(s, x)):
         total = simd.filled(simd.load(s.squeezed, 0), 0.0)
         s.work += 3 * count
         for place in range(count):

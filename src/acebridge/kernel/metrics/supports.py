@@ -3,7 +3,7 @@
 from acebridge.kernel import simd
 from acebridge.kernel.bits import popcount
 from acebridge.kernel.compiler import compiled, inline
-from acebridge.kernel.domains import domain_byte, has, universe, values
+from acebridge.kernel.domains import block_count, domain_byte, has, universe, values
 from acebridge.kernel.metrics.densities import refresh_densities
 from acebridge.kernel.metrics.graph import is_live, links
 from acebridge.kernel.metrics.registry import metric
@@ -34,7 +34,7 @@ def _allowed_pairs(s: State, x: int, arc: int) -> int:
     if s.arc_rows[arc] == NOT_EQUAL:
         return s.size[x] * s.size[y] - popcount(s.cells[x] & s.cells[y])
     pairs = 0
-    for block in range(s.belief_start[x + 1] - s.belief_start[x]):
+    for block in range(block_count(s, x)):
         rows = simd.load_from(s.rows, s.arc_rows[arc] + simd.WIDE_LANES * block)
         pairs += simd.total(simd.pick(domain_byte(s, x, block), simd.sizes(rows & s.cells[y]), 0))
     return pairs

@@ -32,8 +32,17 @@ def misbehave(folder, task):
             time.sleep(60)
     if task == "eat":
         hoard = b"x" * 2**28
-        time.sleep(len(hoard))
+        time.sleep(30)
+        return len(hoard)
     return task
+
+
+def nap(shared, task):
+    if task == "in a fork":
+        with Workers(1) as workers:
+            return dict(workers.stream(nap, ["itself"]))[0]
+    time.sleep(0.5)
+    return "rested"
 
 
 @pytest.mark.parametrize("count", [1, 2])
@@ -75,12 +84,18 @@ def test_a_task_that_ends_its_worker_costs_only_itself(tmp_path):
     tasks = [0, "hang", 2, "crash", "eat", 5]
     with Workers(2) as workers:
         workers.map(misbehave, [0, 1])
-        memory = psutil.Process().memory_info().rss + 2**27
-        stream = workers.stream(misbehave, tasks, tmp_path, group=lambda _: 0, memory=memory)
+        stream = workers.stream(misbehave, tasks, tmp_path, group=lambda _: 0, memory=2**27)
         results = [result for _, result in sorted(stream)]
     assert results[::2] == [0, 2, Lost("ran out of memory")]
     assert results[1::2] == [Lost("hung"), results[3], 5]
     assert results[3].cause.startswith("crashed")
+
+
+def test_a_worker_is_not_charged_for_the_memory_of_its_parent():
+    hoard = b"x" * 2**28
+    with Workers(2) as workers:
+        results = dict(workers.stream(nap, ["itself", "in a fork"], hoard, memory=2**27))
+    assert results == {0: "rested", 1: "rested"}
 
 
 UNGUARDED = """

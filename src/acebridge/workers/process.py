@@ -65,6 +65,7 @@ class Process:
                 theirs.close()
         if not self.pid:
             self._serve(theirs, prepare)
+        self._inherited = _resident(self.pid)
 
     def fileno(self) -> int:
         return self._connection.fileno()
@@ -84,7 +85,10 @@ class Process:
         return result
 
     def memory(self) -> int:
-        return _resident(self.pid)
+        """The bytes that the worker and its descendants add to what they share with us."""
+        return sum(
+            max(_resident(pid) - self._inherited * is_fork, 0) for pid, is_fork in _family(self.pid)
+        )
 
     def stop(self) -> Lost:
         """End the process, and say what ended it first."""
@@ -138,10 +142,15 @@ def _outcome(call: Callable[[], object]) -> bytes:
 
 
 def _resident(pid: int) -> int:
-    """The bytes that a process and its descendants hold; 0 where there is no /proc."""
-    total = 0
+    """The bytes that a process holds; 0 once it has ended, or where there is no /proc."""
     with suppress(OSError):
-        total = int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
-        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-        total += sum(_resident(int(child)) for child in children)
-    return total
+        return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+    return 0
+
+
+def _family(pid: int) -> Iterator[tuple[int, bool]]:
+    """A process and its descendants, each with whether it still runs our program."""
+    with suppress(OSError):
+        yield pid, Path(f"/proc/{pid}/exe").samefile("/proc/self/exe")
+        for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
+            yield from _family(int(child))

@@ -153,3 +153,14 @@ def test_a_cluster_runs_the_same_way(cluster):
         assert results == {0: Lost("hung"), 1: Lost("crashed (exit status 3)"), 2: 5}
         with pytest.raises(InputError, match="cannot be sent to a cluster"):
             workers.map(task_of, [1], threading.Lock())
+
+
+def test_a_dask_worker_never_opens_a_result(cluster):
+    """That could import a module while another thread forks, and leave the fork waiting for it."""
+
+    class Opener:
+        def __reduce__(self):
+            return os.getpid, ()
+
+    with Workers(cluster=cluster.scheduler_address) as workers:
+        assert workers.map(lambda *_: Opener(), [1]) == [os.getpid()]

@@ -20,6 +20,7 @@ from typing import Any
 
 from acebridge.installation import code_digest
 from acebridge.workers.pool import KEPT, Job, Pool, Results, memory_share
+from acebridge.workers.process import Lost
 from acebridge_problems import InputError
 
 _BATCH_SECONDS = 0.25
@@ -70,7 +71,8 @@ class Cluster:
             except CancelledError:
                 raise InputError("the connection to the Dask scheduler was lost") from None
             done, seconds = done + len(results), seconds + spent
-            yield from results
+            for index, result in results:
+                yield index, result if isinstance(result, Lost) else pickle.loads(result)
 
     def _send(self, shared: object) -> Any:
         """As a task and not by `scatter`, so that it outlives the workers that hold it."""
@@ -119,7 +121,7 @@ _LOADING = threading.Lock()
 
 def _run_batch(
     batch: dict[int, bytes], parcel: Parcel, memory: float | None, code: str
-) -> tuple[list[tuple[int, Any]], float]:
+) -> tuple[list[tuple[int, bytes | Lost]], float]:
     from distributed import get_worker
 
     with _LOADING:  # no thread may fork while another is halfway through an import
@@ -139,9 +141,10 @@ def _run_batch(
     return results, time.perf_counter() - began
 
 
-def _call(parcel: Parcel, packed: bytes) -> object:
+def _call(parcel: Parcel, packed: bytes) -> bytes:
+    """Only the client unpacks the result: that may import, which is unsafe beside a fork."""
     function, task = pickle.loads(packed)
-    return function(parcel.value, task)
+    return pickle.dumps(function(parcel.value, task))
 
 
 def _idle_pool() -> Pool | None:

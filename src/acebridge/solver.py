@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoints, entry_points
 from typing import Any, Literal, Protocol, TypeAlias, cast, get_args
 
 from acebridge.heuristic import Heuristic
@@ -166,12 +166,16 @@ class Solver(Protocol):
 
 
 @cache
+def _registered() -> EntryPoints:
+    return entry_points(group="acebridge.solvers")
+
+
 def solver_names() -> tuple[str, ...]:
-    return tuple(sorted(entry_points(group="acebridge.solvers").names))
+    return tuple(sorted(_registered().names))
 
 
 @cache
 def find_solver(name: str) -> Solver:
     if name not in solver_names():
         raise InputError(f"unknown solver {name!r}; choose from {', '.join(solver_names())}")
-    return cast(Solver, entry_points(group="acebridge.solvers")[name].load())
+    return cast(Solver, _registered()[name].load())

@@ -102,3 +102,10 @@ def test_an_interrupted_learn_saves_beside_an_existing_file(ace, tmp_path):
     assert (
         "Interrupted" in Heuristic.load(tmp_path / "h-interrupted-1.json").provenance["notes"][-1]
     )
+
+
+def test_solving_does_not_import_numba(ace, tmp_path):
+    command = [sys.executable, "-X", "importtime", *ACE[1:], "solve", "triangle.col", "--colours=3"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert "llvmlite" in done.stderr
+    assert "numba" not in done.stderr

@@ -2,6 +2,7 @@
 
 import ast
 import importlib.util
+import inspect
 import subprocess
 import sys
 from dataclasses import replace
@@ -81,7 +82,7 @@ def test_every_metric_and_tier_runs_without_numba(comments, tmp_path):
 def test_a_costly_heuristic_is_compiled(tmp_path):
     module = exported(tmp_path, LEARNED, "ortools-cp")
     assert_decides_alike("ortools-cp", module, LEARNED, [RANDOM, SQUARE])
-    assert module.run.signatures
+    assert inspect.isbuiltin(module.load_kernel())
     assert imports_of(tmp_path / "learned.py") == {"llvmlite", "numba", "numpy", "ortools"}
 
 

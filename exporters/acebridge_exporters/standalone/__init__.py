@@ -21,7 +21,8 @@ from acebridge_exporters.standalone.bundle import Bundle, Name
 from acebridge_exporters.standalone.syntax import Specialiser, literal
 from acebridge_problems import Problem
 
-_NUMBA_MODULES = [f"acebridge.kernel.{name}" for name in ("compiler", "struct", "bits", "simd")]
+_INSTRUCTIONS = [f"acebridge.kernel.compiler.{name}" for name in ("words", "blocks", "record")]
+_REPLACED = [f"acebridge.kernel.{name}" for name in ("struct", "loader", "powers")]
 _SWITCHES = (
     "deliberates",
     "recognition",
@@ -62,8 +63,6 @@ def python_module(
         () if compiled else ("compiled", "inline", "state_at"),
         () if heuristic.deliberates else ("s.work", "s.checks"),
     )
-    if not compiled:
-        specialiser.known = {**specialiser.known, "load(run)": "None"}
     data = _function("learned_heuristic", replace(heuristic, name="", provenance={}))
     if "described_problem" in entry:
         plain_problem = problem and replace(problem, symbols=[], symbolic=set(), origin=None)
@@ -74,7 +73,7 @@ def python_module(
     glossary = "\n".join(f"{metric.name}: {metric.about}" for metric in metrics)
     for metric in metrics:
         bundle.add(Name(metric.function.__module__, metric.function.__name__))
-    for module in _NUMBA_MODULES if compiled else ():
+    for module in _INSTRUCTIONS if compiled else ():
         bundle.add_module(module)
     needs = "numpy 2" + f" and numba {version('numba').rpartition('.')[0]}" * compiled
     return f'''"""{about}
@@ -122,12 +121,12 @@ def _known(programs: list[dict[str, Any]], propagates: bool) -> dict[str, str]:
         "RULES": "{}",  # the catalogue would need every metric
         "PLANNERS": "{}",
         "layout == 'per-arc'": "True",  # both layouts give one tree
-        "Path(__file__).parent.rglob('*.py')": "[]",  # numba itself notices an edit to one file
+        "Path(__file__).parent.rglob('*.py')": "[Path(__file__)]",  # the kernel's source
     }
 
 
 def _plain(name: Name) -> Name:
-    if name.module in (*_NUMBA_MODULES, "acebridge.kernel.powers") and hasattr(plain, name.name):
+    if name.module in _REPLACED and hasattr(plain, name.name):
         return Name(plain.__name__, name.name)
     if name.module == "math" and name.name in ("exp", "log", "sqrt"):  # which raise, unlike numba's
         return Name("numpy", name.name)

@@ -31,6 +31,8 @@ class _Module:
 
     def __post_init__(self) -> None:
         for node in self.tree.body:
+            if isinstance(node, ast.FunctionDef):
+                self._hoist_imports(node)
             match node:
                 case ast.Import():
                     self.imports |= {a.asname or a.name: Name(a.name, "") for a in node.names}
@@ -41,6 +43,14 @@ class _Module:
                 case ast.Assign() | ast.AnnAssign():
                     stored = (n for n in global_names(node) if isinstance(n.ctx, ast.Store))
                     self.definitions |= {each.id: node for each in stored}
+
+    def _hoist_imports(self, function: ast.FunctionDef) -> None:
+        """A function may put off importing a part of ours, but a bundle holds that part."""
+        for node in list(function.body):
+            if isinstance(node, ast.ImportFrom) and node.module and is_ours(node.module):
+                self.tree.body.append(node)
+                function.body.remove(node)
+                self.lines[node.lineno - 1] = ""
 
     def text(self, node: ast.stmt) -> str:
         start = min(each.lineno for each in [node, *getattr(node, "decorator_list", ())])

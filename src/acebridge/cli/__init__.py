@@ -1,5 +1,7 @@
 """The `ace` command. Each subcommand is a thin module here that imports the API when it runs."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -37,6 +39,7 @@ def main() -> None:
     """Exit with 0 for any answer, 2 for bad input, 130 for an interrupt, 1 for a fault of ours."""
     logging.basicConfig(format="%(message)s")
     sys.set_int_max_str_digits(0)  # a count can have any number of digits
+    atexit.register(gc.freeze)  # collecting at exit would add a fifth to a small run
     try:
         sys.exit(ace.main(prog_name="ace", standalone_mode=False))
     except (click.Abort, KeyboardInterrupt):

@@ -8,9 +8,9 @@ from itertools import compress, pairwise
 import numpy as np
 
 from acebridge.engine.network import network_of
-from acebridge.engine.start import new_state, restart, send
+from acebridge.engine.start import load_kernel, new_state, restart, send
 from acebridge.heuristic import Heuristic
-from acebridge.kernel.commands import Command, run
+from acebridge.kernel.commands import Command
 from acebridge.solver import Propagation
 from acebridge_problems import Problem
 
@@ -40,7 +40,7 @@ class Scorer:
         self._kept, self._cells = s.kept.data, s.cells.data
         # A host calls at every node, where even looking up an enum's member shows.
         self._narrow, self._choose, self._assign, self._refute, self._fail, self._backtrack = (
-            partial(run, s.address, int(Command[name]))
+            partial(load_kernel(), s.address, int(Command[name]))
             for name in ("NARROW", "CHOOSE", "ASSIGN", "REFUTE", "FAIL", "BACKTRACK")
         )
 

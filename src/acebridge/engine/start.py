@@ -10,7 +10,7 @@ from acebridge.engine.program import Panel, program_fields
 from acebridge.heuristic import Heuristic
 from acebridge.kernel.agenda import IDLE
 from acebridge.kernel.commands import Command, run
-from acebridge.kernel.compiler import load
+from acebridge.kernel.loader import Entry, load
 from acebridge.kernel.simd import WIDE_LANES
 from acebridge.kernel.state import State
 from acebridge.solver import Propagation
@@ -26,13 +26,13 @@ LOCAL_BELIEFS_FROM = 5000
 
 
 @cache
-def load_kernel() -> None:
+def load_kernel() -> Entry:
     """Load the compiled code, or compile it. No run's time includes this."""
-    load(run)
+    return load(run)
 
 
 def send(s: State, command: Command, x: int = 0, a: int = 0) -> bool:
-    return run(s.address, int(command), x, a)
+    return load_kernel()(s.address, int(command), x, a)
 
 
 def new_state(

@@ -20,14 +20,14 @@ def skip_interchangeable(s: State) -> None:
 def interchangeable_values(network: State) -> int:
     """The largest such set, as bits, where all constraints say that variables differ; or 0."""
     s, n = network, network.variable_count
-    sizes = np.unique(np.diff(s.slot_start))
+    sizes = np.diff(s.slot_start)
     differ = (s.kind == Kind.DISTINCT).all() and (s.arc_rows[s.link_to < n] == NOT_EQUAL).all()
-    if not (differ and s.one_word and len(sizes) == 1):
+    if not (differ and s.one_word and n and (sizes == sizes[0]).all()):
         return 0
     if (s.slot_value.reshape(n, -1) != s.slot_value[: sizes[0]]).any():
         return 0
     # Values are alike if each domain has all of them or none.
-    columns = np.unique(s.cells[:n])[:, None] >> np.arange(sizes[0]) & 1
+    columns = np.array(sorted(set(s.cells[:n].tolist())))[:, None] >> np.arange(sizes[0]) & 1
     _, kinds, counts = np.unique(columns, axis=1, return_inverse=True, return_counts=True)
     counts[kinds[~columns.any(axis=0)]] = 0
     return int(pack(kinds == counts.argmax())[0]) if counts.max() > 1 else 0

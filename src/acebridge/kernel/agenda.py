@@ -5,7 +5,7 @@ constraint that is not waiting is a ring of one.
 """
 
 from acebridge.kernel.bits import lowest_bit
-from acebridge.kernel.compiler import inline
+from acebridge.kernel.marks import inline
 from acebridge.kernel.state import State
 
 LAST, IDLE = 62, 63

@@ -1,7 +1,7 @@
 """Choosing the next variable and value: priority groups vote in turn on what is still tied."""
 
-from acebridge.kernel.compiler import compiled, inline
 from acebridge.kernel.domains import first, values
+from acebridge.kernel.marks import compiled, inline
 from acebridge.kernel.metrics.graph import draw
 from acebridge.kernel.scoring import keep_best, keep_leading, score
 from acebridge.kernel.state import State

@@ -3,8 +3,8 @@
 from enum import IntEnum
 
 from acebridge.kernel.choice import choose
-from acebridge.kernel.compiler import entry, inline
 from acebridge.kernel.domains import schedule, strike, undo
+from acebridge.kernel.marks import compiled, inline
 from acebridge.kernel.metrics.history import observe
 from acebridge.kernel.propagation import clear_agenda, propagate
 from acebridge.kernel.propagators.nogoods import propagate_nogoods
@@ -26,7 +26,7 @@ class Command(IntEnum):
     RESET = 9  # undo what was narrowed at the root
 
 
-@entry
+@compiled
 def run(address: int, command: int, x: int, a: int) -> bool:
     s = state_at(address)
     if command == Command.SEARCH:

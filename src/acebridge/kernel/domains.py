@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from acebridge.kernel.bits import highest_bit, lowest_bit, popcount, set_bits
-from acebridge.kernel.compiler import compiled, inline
 from acebridge.kernel.heap import push
+from acebridge.kernel.marks import compiled, inline
 from acebridge.kernel.state import State
 
 

@@ -1,6 +1,6 @@
 """A binary min-heap of integers. The caller keeps the count."""
 
-from acebridge.kernel.compiler import inline
+from acebridge.kernel.marks import inline
 from acebridge.kernel.struct import Ints
 
 

@@ -4,8 +4,8 @@
 """
 
 from acebridge.kernel import simd
-from acebridge.kernel.compiler import compiled, inline
 from acebridge.kernel.domains import block_count, domain_byte, values
+from acebridge.kernel.marks import compiled, inline
 from acebridge.kernel.metrics.graph import is_live, links
 from acebridge.kernel.metrics.supports import refresh_tightness, share
 from acebridge.kernel.state import NOT_EQUAL, State

@@ -1,7 +1,7 @@
 """Raising a register to a power, in a form that LLVM vectorises. It cannot do that for `pow`."""
 
 from acebridge.kernel.bits import bits_float, float_bits
-from acebridge.kernel.compiler import compiled, inline
+from acebridge.kernel.marks import compiled, inline
 from acebridge.kernel.struct import Floats
 
 _LN2 = 0.6931471805599453

@@ -1,7 +1,7 @@
 """The fixpoint of all constraints: arcs first, then the others by urgency, then nogoods."""
 
 from acebridge.kernel.agenda import LAST, dismiss, enqueue, first_waiting
-from acebridge.kernel.compiler import compiled, inline
+from acebridge.kernel.marks import compiled, inline
 from acebridge.kernel.propagators.arcs import revise_arcs
 from acebridge.kernel.propagators.arithmetic import (
     propagate_clause,

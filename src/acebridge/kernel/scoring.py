@@ -5,8 +5,8 @@ from math import exp, inf, log
 
 from acebridge.kernel import simd
 from acebridge.kernel.bits import bits_float, float_bits, popcount
-from acebridge.kernel.compiler import compiled, inline
 from acebridge.kernel.domains import values
+from acebridge.kernel.marks import compiled, inline
 from acebridge.kernel.metrics import measure
 from acebridge.kernel.neighbours import spread_start, squeeze, sum_neighbours
 from acebridge.kernel.powers import raise_all

@@ -1,7 +1,6 @@
 """MAC with chronological backtracking. The search is a loop over `State`, so it can pause."""
 
 from acebridge.kernel.choice import choose
-from acebridge.kernel.compiler import compiled, inline
 from acebridge.kernel.domains import (
     first,
     has,
@@ -12,6 +11,7 @@ from acebridge.kernel.domains import (
     undo,
     universe,
 )
+from acebridge.kernel.marks import compiled, inline
 from acebridge.kernel.metrics.history import observe, observe_reductions
 from acebridge.kernel.propagation import propagate, propagate_until
 from acebridge.kernel.state import State

@@ -1,186 +1,98 @@
-"""Blocks of 512 bits, as lanes of one type. LLVM maps them to whatever vectors the CPU has.
+"""Blocks of 512 bits, as lanes of one type. The compiler maps them to the CPU's vectors.
 
-Integer blocks take `| & ~`, float blocks `+ - * /`. A number on the right fills every lane.
+Integer blocks take `| & ~ <<`, float blocks `+ - * /`. A number on the right fills every lane.
 Sums run in a fixed order, so every CPU gets the same result.
 """
 
-import operator
-from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import lower_builtin, models, register_model
+import numpy as np
 
-from acebridge.kernel.bits import WORD, instruction
-from acebridge.kernel.compiler import declare
+Block: TypeAlias = Any
 
 BLOCK_BITS = 512
 WIDE_LANES = 8
 """The words or floats in a block."""
+_CHOSEN = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little") > 0
 
 
-class Block(types.Type):
-    def __init__(self, lane: Any) -> None:
-        self.lane = lane
-        super().__init__(f"block({lane})")
+def lanes16(words: Any) -> Any:
+    """An array of words, seen as narrower lanes."""
+    return words.view(np.uint16)
 
 
-@register_model(Block)
-class _BlockModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: Block) -> None:
-        lane = manager.lookup(kind.lane).get_value_type()
-        super().__init__(manager, kind, ir.VectorType(lane, BLOCK_BITS // kind.lane.bitwidth))
+def lanes32(words: Any) -> Any:
+    return words.view(np.uint32)
 
 
-def _operation(result: Any, generate: Callable[..., Any]) -> Callable[..., Any]:
-    def compiled_only(*arguments: Any) -> Any:
-        raise TypeError("blocks exist only in compiled code")
-
-    return instruction(result, generate)(compiled_only)
+def load(array: Any, index: int) -> Block:
+    """The block with this index."""
+    return load_from(array, index * (64 // array.itemsize))
 
 
-def _same(first: Any, *_: Any) -> Any:
-    return first
+def load_from(array: Any, start: int) -> Block:
+    """The block that starts at `array[start]`."""
+    return array[start : start + 64 // array.itemsize].copy()
 
 
-def _shuffle(builder: Any, block: Any, lanes: list[int]) -> Any:
-    return builder.shuffle_vector(block, block, ir.VectorType(ir.IntType(32), len(lanes))(lanes))
+def store(array: Any, index: int, block: Block) -> None:
+    array[index * len(block) : (index + 1) * len(block)] = block
 
 
-def _fill(builder: Any, like: Any, number: Any) -> Any:
-    if isinstance(number.type, ir.VectorType):
-        return number
-    if number.type != like.type.element:
-        number = builder.trunc(number, like.type.element)
-    one = builder.insert_element(like.type(None), number, WORD(0))
-    return _shuffle(builder, one, [0] * like.type.count)
+def filled(like: Block, number: float) -> Block:
+    return np.full(len(like), number).astype(like.dtype)
 
 
-def _overload(symbol: Any, name: str) -> None:
-    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        left, *right = arguments
-        return getattr(builder, name)(left, *(_fill(builder, left, other) for other in right))
-
-    declare(symbol, lambda left, *_: left if isinstance(left, Block) else None)
-    lower_builtin(symbol, Block, types.VarArg(types.Any))(lower)
+def pick(bits: int, chosen: Block, other: Block) -> Block:
+    """Lane i of `chosen` if bit i is set, for wide lanes."""
+    return np.where(_CHOSEN[bits & 255], chosen, other)
 
 
-_overload(operator.or_, "or_")
-_overload(operator.and_, "and_")
-_overload(operator.invert, "not_")
-_overload(operator.lshift, "shl")
-_overload(operator.add, "fadd")
-_overload(operator.sub, "fsub")
-_overload(operator.mul, "fmul")
-_overload(operator.truediv, "fdiv")
+def where_equal(block: Block, other: Block) -> Block:
+    """All ones in the lanes where it holds."""
+    return -(block == other).astype(block.dtype)
 
 
-def _block_at(builder: Any, lanes: Any, index: Any) -> Any:
-    lane = lanes.type.pointee
-    block = ir.VectorType(lane, BLOCK_BITS // getattr(lane, "width", 64))
-    return builder.gep(builder.bitcast(lanes, block.as_pointer()), [index])
+def where_greater(block: Block, other: Block) -> Block:
+    return -(block > other).astype(block.dtype)
 
 
-def _load(builder: Any, lanes: Any, index: Any) -> Any:
-    return builder.load(_block_at(builder, lanes, index), align=1)
+def smaller(block: Block, other: Block) -> Block:
+    return np.fmin(block, other)
 
 
-def _store(builder: Any, lanes: Any, index: Any, block: Any) -> None:
-    builder.store(block, _block_at(builder, lanes, index), align=1)
+def larger(block: Block, other: Block) -> Block:
+    return np.fmax(block, other)
 
 
-def _call(builder: Any, name: str, result: Any, block: Any) -> Any:
-    name = f"llvm.{name}.v{block.type.count}i{block.type.element.width}"
-    kind = ir.FunctionType(result, [block.type])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [block])
+def sizes(block: Block) -> Block:
+    """The number of set bits in each lane."""
+    return np.bitwise_count(block.view(f"u{block.itemsize}")).astype(block.dtype)
 
 
-def _compare(builder: Any, relation: str, left: Any, right: Any) -> Any:
-    real = isinstance(left.type.element, ir.DoubleType)
-    compare = builder.fcmp_ordered if real else builder.icmp_unsigned
-    return compare(relation, left, _fill(builder, left, right))
+def floats(block: Block) -> Block:
+    return block.astype(float)
 
 
-def _where(relation: str) -> Callable[..., Any]:
-    return _operation(_same, lambda b, x, y: b.sext(_compare(b, relation, x, y), x.type))
+def total(block: Block) -> Any:
+    """Of wide lanes."""
+    a, b, c, d = block[:4] + block[4:]
+    return (a + c) + (b + d)
 
 
-def _extreme(relation: str) -> Callable[..., Any]:
-    return _operation(
-        _same, lambda b, x, y: b.select(_compare(b, relation, x, y), x, _fill(b, x, y))
-    )
+def greatest(block: Block) -> Any:
+    return block.max()
 
 
-def _lanes(lane: Any) -> Callable[..., Any]:
-    pointer = ir.IntType(lane.bitwidth).as_pointer()
-    return _operation(types.CPointer(lane), lambda builder, words: builder.bitcast(words, pointer))
+def smallest(block: Block) -> int:
+    """Of narrow lanes."""
+    return int(block.min())
 
 
-def _pick(builder: Any, bits: Any, chosen: Any, other: Any) -> Any:
-    count = chosen.type.count
-    mask = builder.bitcast(
-        builder.trunc(bits, ir.IntType(count)), ir.VectorType(ir.IntType(1), count)
-    )
-    return builder.select(mask, chosen, _fill(builder, chosen, other))
+def below(block: Block, bound: float) -> int:
+    """Bit i is set if wide lane i is less, as `pick` takes it."""
+    return int(np.packbits(block < bound, bitorder="little")[0])
 
 
-def _halved(builder: Any, block: Any, combine: Callable[[Any, Any], Any]) -> Any:
-    while (count := block.type.count) > 1:
-        lanes = list(range(count))
-        halves = lanes[: count // 2], lanes[count // 2 :]
-        block = combine(*(_shuffle(builder, block, half) for half in halves))
-    return builder.extract_element(block, WORD(0))
-
-
-def _total(builder: Any, block: Any) -> Any:
-    real = isinstance(block.type.element, ir.DoubleType)
-    return _halved(builder, block, builder.fadd if real else builder.add)
-
-
-def _greatest(builder: Any, block: Any) -> Any:
-    return _halved(builder, block, lambda x, y: builder.select(_compare(builder, ">", x, y), x, y))
-
-
-def _below(builder: Any, block: Any, bound: Any) -> Any:
-    flags = _compare(builder, "<", block, bound)
-    return builder.zext(builder.bitcast(flags, ir.IntType(block.type.count)), WORD)
-
-
-def _smallest(builder: Any, block: Any) -> Any:
-    return builder.zext(_call(builder, "vector.reduce.umin", block.type.element, block), WORD)
-
-
-def _any(builder: Any, block: Any) -> Any:
-    flags = _compare(builder, "!=", block, WORD(0))
-    return cgutils.is_not_null(builder, builder.bitcast(flags, ir.IntType(block.type.count)))
-
-
-lanes16, lanes32 = _lanes(types.uint16), _lanes(types.uint32)
-"""An array of words, seen as narrower lanes."""
-load = _operation(lambda array, _: Block(array.dtype), _load)
-"""`load(array, i)` is the i-th block of the array."""
-load_from = _operation(
-    lambda array, _: Block(array.dtype), lambda b, array, i: _load(b, b.gep(array, [i]), WORD(0))
-)
-"""`load_from(array, i)` is the block that starts at `array[i]`."""
-store = _operation(types.none, _store)
-filled = _operation(_same, _fill)
-"""`filled(like, number)`"""
-pick = _operation(lambda _, chosen, other: chosen, _pick)
-"""`pick(bits, chosen, other)` takes lane i from `chosen` if bit i is set."""
-where_equal, where_greater = _where("=="), _where(">")
-"""All ones in the lanes where it holds."""
-smaller, larger = _extreme("<"), _extreme(">")
-sizes = _operation(_same, lambda builder, block: _call(builder, "ctpop", block.type, block))
-floats = _operation(
-    lambda _: Block(types.float64),
-    lambda builder, block: builder.sitofp(block, ir.VectorType(ir.DoubleType(), WIDE_LANES)),
-)
-total = _operation(lambda block: block.lane, _total)
-greatest = _operation(lambda block: block.lane, _greatest)
-below = _operation(types.int64, _below)
-"""`below(block, bound)` has bit i set if lane i is less, as `pick` takes it."""
-smallest = _operation(types.int64, _smallest)
-any_set = _operation(types.boolean, _any)
+def any_set(block: Block) -> bool:
+    return bool(block.any())

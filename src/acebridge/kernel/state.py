@@ -8,7 +8,7 @@ pieces: piece `i` runs from `start[i]` to `start[i + 1]`.
 
 from enum import IntEnum
 
-from acebridge.kernel.struct import Bytes, Floats, Ints, Struct, expose
+from acebridge.kernel.struct import Bytes, Floats, Ints, Struct
 
 
 class Kind(IntEnum):
@@ -331,4 +331,5 @@ class State(Network, Program, Hierarchy):
     phase: Ints
 
 
-state_at = expose(State, Network, Program)
+def state_at(address: int) -> State:
+    raise TypeError("only compiled code can follow an address")

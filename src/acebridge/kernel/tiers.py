@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-from acebridge.kernel.compiler import compiled, inline
+from acebridge.kernel.marks import compiled, inline
 from acebridge.kernel.metrics.graph import draw
 from acebridge.kernel.state import State
 from acebridge.kernel.trace import record

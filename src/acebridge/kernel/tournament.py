@@ -3,8 +3,8 @@
 Node i of `winners` has children 2i and 2i + 1, and variable x is leaf `variable_count + x`.
 """
 
-from acebridge.kernel.compiler import compiled, inline
 from acebridge.kernel.domains import mark_stale
+from acebridge.kernel.marks import compiled, inline
 from acebridge.kernel.scoring import score
 from acebridge.kernel.state import State
 

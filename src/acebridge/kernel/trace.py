@@ -4,7 +4,7 @@ A later decision overwrites an earlier one at its depth. So at a solution the tr
 correct decisions and the roots of the digressions, and nothing from inside a digression.
 """
 
-from acebridge.kernel.compiler import inline
+from acebridge.kernel.marks import inline
 from acebridge.kernel.state import State
 from acebridge.kernel.voting import comment
 

@@ -4,7 +4,7 @@ from enum import IntEnum
 from math import inf
 
 from acebridge.kernel import simd
-from acebridge.kernel.compiler import compiled, inline
+from acebridge.kernel.marks import compiled, inline
 from acebridge.kernel.scoring import blocks_of, keep_best, run_step, settled
 from acebridge.kernel.state import State
 

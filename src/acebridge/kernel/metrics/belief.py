@@ -9,8 +9,8 @@ Other wide constraints send their solution densities.
 from math import log
 from typing import Any
 
-from acebridge.kernel.compiler import compiled, inline
 from acebridge.kernel.domains import block_count, domain_byte, first, first_block, universe, values
+from acebridge.kernel.marks import compiled, inline
 from acebridge.kernel.metrics.cliques import cliques, spare_values
 from acebridge.kernel.metrics.densities import density_at, refresh_densities
 from acebridge.kernel.metrics.graph import is_live

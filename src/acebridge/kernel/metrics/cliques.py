@@ -3,8 +3,8 @@
 from math import inf
 
 from acebridge.kernel.bits import popcount
-from acebridge.kernel.compiler import compiled, inline
 from acebridge.kernel.domains import values
+from acebridge.kernel.marks import compiled, inline
 from acebridge.kernel.metrics.densities import density_at
 from acebridge.kernel.metrics.registry import metric
 from acebridge.kernel.state import State

@@ -6,7 +6,7 @@ The graph has a node for each variable and for each constraint that is not an ar
 
 from math import log
 
-from acebridge.kernel.compiler import compiled, inline
+from acebridge.kernel.marks import compiled, inline
 from acebridge.kernel.metrics.graph import links
 from acebridge.kernel.metrics.registry import metric
 from acebridge.kernel.metrics.supports import refresh_tightness

@@ -5,8 +5,8 @@ It is exact for clauses and for tables without `*`, and an estimate for the rest
 
 from math import exp, sqrt
 
-from acebridge.kernel.compiler import compiled, inline
 from acebridge.kernel.domains import integer, place_of, symbol, values
+from acebridge.kernel.marks import compiled, inline
 from acebridge.kernel.propagators.arithmetic import item_at, literal_share
 from acebridge.kernel.propagators.tables import combinations, live_tuples, update_table
 from acebridge.kernel.state import Kind, State

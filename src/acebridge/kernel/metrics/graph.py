@@ -1,7 +1,7 @@
 """Metrics of the domains and the constraint graph."""
 
-from acebridge.kernel.compiler import inline
 from acebridge.kernel.domains import first, integer, symbol
+from acebridge.kernel.marks import inline
 from acebridge.kernel.metrics.registry import metric
 from acebridge.kernel.state import State
 

@@ -3,8 +3,8 @@
 from math import exp, log
 
 from acebridge.kernel.bits import popcount
-from acebridge.kernel.compiler import compiled, inline
 from acebridge.kernel.domains import mark_stale, values
+from acebridge.kernel.marks import compiled, inline
 from acebridge.kernel.metrics.graph import is_live, links
 from acebridge.kernel.metrics.registry import metric
 from acebridge.kernel.state import State

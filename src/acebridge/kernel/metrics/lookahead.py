@@ -3,8 +3,8 @@
 from math import inf
 
 from acebridge.kernel.bits import popcount, set_bits
-from acebridge.kernel.compiler import compiled
 from acebridge.kernel.domains import symbol, universe, values
+from acebridge.kernel.marks import compiled
 from acebridge.kernel.metrics.graph import is_live, links
 from acebridge.kernel.metrics.registry import metric
 from acebridge.kernel.metrics.supports import share

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, TypeVar
 
-from acebridge.kernel.compiler import compiled, inline
+from acebridge.kernel.marks import compiled, inline
 
 F = TypeVar("F", bound=Callable[..., float])
 Subject: TypeAlias = Literal["variable", "value"]

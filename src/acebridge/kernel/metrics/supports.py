@@ -2,8 +2,8 @@
 
 from acebridge.kernel import simd
 from acebridge.kernel.bits import popcount
-from acebridge.kernel.compiler import compiled, inline
 from acebridge.kernel.domains import block_count, domain_byte, has, universe, values
+from acebridge.kernel.marks import compiled, inline
 from acebridge.kernel.metrics.densities import refresh_densities
 from acebridge.kernel.metrics.graph import is_live, links
 from acebridge.kernel.metrics.registry import metric

@@ -6,9 +6,9 @@ lowest neighbour that this empties. On failure the domains are those before that
 """
 
 from acebridge.kernel.bits import set_bits
-from acebridge.kernel.compiler import compiled, inline
 from acebridge.kernel.domains import schedule, strike, undo, universe, values
 from acebridge.kernel.heap import pop
+from acebridge.kernel.marks import compiled, inline
 from acebridge.kernel.state import NOT_EQUAL, State
 
 

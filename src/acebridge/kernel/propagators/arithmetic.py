@@ -1,6 +1,5 @@
 """Clauses (unit propagation), linear sums (bounds consistency) and element (arc consistency)."""
 
-from acebridge.kernel.compiler import compiled, inline
 from acebridge.kernel.domains import (
     first,
     has,
@@ -11,6 +10,7 @@ from acebridge.kernel.domains import (
     remove,
     values,
 )
+from acebridge.kernel.marks import compiled, inline
 from acebridge.kernel.state import Kind, State
 
 

@@ -6,11 +6,9 @@ variable. A second vector flags the variables that wait for revision.
 
 from typing import Any
 
-from numba import int64
-
 from acebridge.kernel import simd
-from acebridge.kernel.bits import lowest_bit, popcount
-from acebridge.kernel.compiler import compiled, inline
+from acebridge.kernel.bits import as_word, lowest_bit, popcount
+from acebridge.kernel.marks import compiled, inline
 from acebridge.kernel.propagators.arcs import count_checks, note_pick
 from acebridge.kernel.simd import lanes16, lanes32, load, store
 from acebridge.kernel.state import State
@@ -47,7 +45,7 @@ def _fixpoint(s: State, domains: Any, waiting: Any, rows: Any, slack: Any, index
     now, spare = 0, blocks
     while key <= _LARGEST_KEY:
         x = key & _INDEX
-        domain = int64(domains[now * lanes + x])
+        domain = as_word(domains[now * lanes + x])
         count_checks(s, x, key >> INDEX_BITS)
         s.work += 14 + 2 * blocks
         lowest, changes = simd.filled(load(index, 0), -1), simd.filled(load(index, 0), 0)
@@ -104,7 +102,7 @@ def _blame(s: State, x: int, y: int) -> None:
 def _write_back(s: State, domains: Any, block: int) -> None:
     top, offset = s.trail_top, block * (simd.BLOCK_BITS // s.lane_bits)
     for x in range(s.variable_count):
-        old, new = s.cells[x], int64(domains[offset + x])
+        old, new = s.cells[x], as_word(domains[offset + x])
         s.trail_cell[top], s.trail_word[top] = x, old
         top += old != new
         s.cells[x], s.size[x] = new, popcount(new)

@@ -1,7 +1,7 @@
 """AllDifferent as one constraint: as strong as pairwise `!=`, or fully arc consistent."""
 
-from acebridge.kernel.compiler import compiled, inline
 from acebridge.kernel.domains import first, has, remove, symbol, universe, values
+from acebridge.kernel.marks import compiled, inline
 from acebridge.kernel.state import State
 
 

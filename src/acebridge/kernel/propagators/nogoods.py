@@ -3,8 +3,8 @@
 On such a path, each refutation holds wherever the assignments before it hold.
 """
 
-from acebridge.kernel.compiler import compiled
 from acebridge.kernel.domains import has, remove
+from acebridge.kernel.marks import compiled
 from acebridge.kernel.state import State
 
 

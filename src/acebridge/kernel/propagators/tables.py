@@ -6,7 +6,6 @@ A table's cells are a bitset of the tuples that are still possible.
 from typing import Any
 
 from acebridge.kernel.bits import set_bits
-from acebridge.kernel.compiler import compiled, inline
 from acebridge.kernel.domains import (
     announce,
     overwrite,
@@ -15,6 +14,7 @@ from acebridge.kernel.domains import (
     strike,
     values,
 )
+from acebridge.kernel.marks import compiled, inline
 from acebridge.kernel.simd import WIDE_LANES, any_set, filled, load_from, pick, sizes, store, total
 from acebridge.kernel.state import Kind, State
 

@@ -1,0 +1,63 @@
+"""The loader, with a tiny kernel in place of ours, which takes long to compile."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+PROGRAM = """
+import math, sys
+import numpy as np
+from acebridge.kernel.loader import load
+from acebridge.kernel.marks import compiled
+from acebridge.kernel.state import State, state_at
+
+@compiled
+def is_large(address, index):
+    return {measure}(state_at(address).weight[index]) > 1
+
+s, kernel = State(weight=[2.0, 3.0]), load(is_large)
+print([kernel(s.address, np.int64(i)) for i in {indices}], "numba" in sys.modules)
+"""
+
+
+@pytest.fixture
+def start(tmp_path):
+    def start(indices=(0, 1), measure="math.log", **variables):
+        code = PROGRAM.format(indices=indices, measure=measure)
+        variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)} | variables
+        done = subprocess.run(
+            [sys.executable, "-c", code], env=variables, capture_output=True, text=True
+        )
+        return done.stdout.strip() or done.stderr.splitlines()[-1]
+
+    return start
+
+
+def test_it_compiles_once_and_again_if_the_file_is_damaged(start, tmp_path):
+    assert [start(), start()] == ["[False, True] True", "[False, True] False"]
+    (kept,) = tmp_path.iterdir()
+    kept.write_bytes(kept.read_bytes()[:-1])
+    assert [start(), start()] == ["[False, True] True", "[False, True] False"]
+
+
+def test_it_runs_with_nowhere_to_write(start, tmp_path):
+    (tmp_path / "file").touch()
+    assert start(NUMBA_CACHE_DIR=str(tmp_path / "file" / "folder")) == "[False, True] True"
+
+
+def test_a_read_only_installation_uses_the_users_cache(start, tmp_path):
+    (tmp_path / "file").touch()
+    blocked = {"NUMBA_CACHE_DIR": "", "PYTHONPYCACHEPREFIX": str(tmp_path / "file")}
+    assert start(XDG_CACHE_HOME=str(tmp_path), **blocked) == "[False, True] True"
+    assert len(list((tmp_path / "acebridge").iterdir())) == 1
+
+
+def test_the_checked_kernel_is_another_one_and_does_check(start):
+    assert start() == "[False, True] True"
+    assert start(indices=[2], NUMBA_BOUNDSCHECK="1").startswith("IndexError")
+
+
+def test_code_that_needs_numba_to_run_is_refused(start):
+    assert "cannot use numba_gamma" in start(measure="math.gamma")

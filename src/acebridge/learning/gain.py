@@ -1,7 +1,7 @@
 """What a learned heuristic gains, on problems that neither training nor selection has seen."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,14 @@ from acebridge.workers import Workers
 from acebridge_problems import Problem
 
 _BATCH = 10
+
+
+class _Cost(NamedTuple):
+    failures: int
+    seconds: float
+    stopped: bool
+    charge: float
+    """Against the allowance: the run's work where the solver counts it, else its seconds."""
 
 
 def measure_gain(
@@ -31,14 +39,14 @@ def measure_gain(
     patience = 1 if find_solver(task.solver).abilities.callback else 3
     limits = replace(task.options, work_limit=seconds, timeout=None if ours else patience * seconds)
     shared = task.solver, (baseline, learned), limits, instances
-    rows: list[list[tuple[float, ...]]] = []
+    rows: list[list[_Cost]] = []
     # Hard problems use the allowance up early, and the interval is wider for it.
-    while len(rows) < len(instances) and _spent(rows) < 8 * seconds:
+    while len(rows) < len(instances) and sum(c.charge for row in rows for c in row) < 8 * seconds:
         task.advance("Measuring the gain", len(rows) / len(instances))
         rows += workers.map(
             _run_both, range(len(rows), min(len(rows) + _BATCH, len(instances))), shared
         )
-    failures, _, time, stopped = np.array(rows, float).T
+    failures, time, stopped, _ = np.array(rows, float).T
     costs = time if task.objective == "time" else failures
     ratio = paired_ratio(costs[0], costs[1])
     unseen = not 0 < files < FILES_TO_SPLIT
@@ -57,18 +65,14 @@ def measure_gain(
     }
 
 
-def _spent(rows: list[list[tuple[float, ...]]]) -> float:
-    return sum(work or seconds for row in rows for _, work, seconds, _ in row)
-
-
 def _run_both(
     shared: tuple[str, tuple[Search, ...], Options, list[Instance]], index: int
-) -> list[tuple[float, ...]]:
+) -> list[_Cost]:
     solver, searches, options, instances = shared
     problem = loaded(instances[index])
     turn = -1 if index % 2 else 1  # the second run finds the caches warm
     runs = [checked_run(find_solver(solver), problem, s, options) for s in searches[::turn]][::turn]
-    return [(run.dead_ends, run.work or 0, run.seconds, run.status == "unknown") for run in runs]
+    return [_Cost(r.dead_ends, r.seconds, r.status == "unknown", r.work or r.seconds) for r in runs]
 
 
 def describe_sources(sources: list[Source]) -> str:

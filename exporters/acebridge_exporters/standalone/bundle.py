@@ -50,7 +50,7 @@ class _Module:
             if isinstance(node, ast.ImportFrom) and node.module and is_ours(node.module):
                 self.tree.body.append(node)
                 function.body.remove(node)
-                self.lines[node.lineno - 1] = ""
+                self.lines[node.lineno - 1] = f"    # {node.module} is in this file."
 
     def text(self, node: ast.stmt) -> str:
         start = min(each.lineno for each in [node, *getattr(node, "decorator_list", ())])

@@ -22,6 +22,8 @@ Entry: TypeAlias = Callable[..., bool]
 
 _SYMBOL = "acebridge_kernel"
 _SETTINGS = ("NUMBA_BOUNDSCHECK", "NUMBA_CPU_NAME", "NUMBA_CPU_FEATURES")
+_SOURCE = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
+"""Read on import: a file that is replaced later must not give its name to this one's code."""
 
 
 class _Method(ctypes.Structure):
@@ -51,12 +53,11 @@ def load(function: Entry) -> Entry:
 
 def _fingerprint() -> str:
     """Of all that the machine code depends on."""
-    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))]
     machine = [binding.get_process_triple(), binding.get_host_cpu_name(), binding.llvm_version_info]
     with suppress(RuntimeError):  # not every platform lists them
         machine.append(binding.get_host_cpu_features().flatten())
     settings = repr([machine, sys.implementation.cache_tag, *map(os.getenv, _SETTINGS)])
-    return hashlib.sha256(b"".join([*sources, settings.encode()])).hexdigest()[:16]
+    return hashlib.sha256(_SOURCE + settings.encode()).hexdigest()[:16]
 
 
 def _cache_folders() -> list[Path]:

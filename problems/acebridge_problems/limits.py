@@ -37,3 +37,5 @@ WIDE = 4096
 """A domain with more values than this is narrowed by its constraints before search."""
 ATTEMPTS = 1000
 """Problems drawn in search of one that is `sat`, `unsat`, `unique` or `several`."""
+DECIDING_SECONDS = 60
+"""The work allowed to tell whether one of those is what was asked for."""

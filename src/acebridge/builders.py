@@ -48,6 +48,11 @@ class Builder:
                 yield call, model
 
 
+def file_named(text: str) -> Path:
+    """The file of `FILE.py:FUNCTION`, or any other text as a path."""
+    return Path(match[1] if (match := _NAMED.fullmatch(text)) else text)
+
+
 def named_builder(text: str) -> Builder | str:
     """The Builder of `FILE.py:FUNCTION[:SIZE,...]`, or any other text as it is.
 

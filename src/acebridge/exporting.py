@@ -10,6 +10,9 @@ from acebridge.sources import as_problem
 from acebridge_problems import InputError, check_writable, write_atomically
 
 FORMULAS = ("text", "latex")
+_COMMENT_SIGNS = {".py": "#", ".mzn": "%", ".tex": "%"}
+"""People write such files by hand, so only one that ends with `_SIGNATURE` is replaced."""
+_SIGNATURE = "The end of a file from `ace export`, which may replace it."
 
 
 def export(
@@ -28,7 +31,11 @@ def export(
     for given in (heuristic, problem):
         if isinstance(given, str | PathLike) and _is_same_file(given, out):
             raise InputError(f"cannot write {out}: it is an input of this export")
-    exported = as_heuristic(heuristic)
+    exported, suffix = as_heuristic(heuristic), Path(out).suffix.lower()
+    sign = _COMMENT_SIGNS.get(suffix)
+    earlier = Path(out).read_bytes().rstrip() if sign and os.path.isfile(out) else b""
+    if earlier and not earlier.endswith(_SIGNATURE.encode()):
+        raise InputError(f"cannot write {out}: it is not an earlier export; choose another name")
     if to == "text":
         text = f"{exported}\n"
     elif to == "latex":
@@ -37,8 +44,8 @@ def export(
         text = as_latex(exported)
     else:
         described = None if problem is None else as_problem(problem, colours)
-        text = find_solver(to).export(exported, Export(described, Path(out).suffix.lower(), numba))
-    write_atomically(out, text)
+        text = find_solver(to).export(exported, Export(described, suffix, numba))
+    write_atomically(out, f"{text}\n\n{sign} {_SIGNATURE}\n" if sign else text)
 
 
 def _is_same_file(one: str | PathLike[str], other: str | PathLike[str]) -> bool:

@@ -1,11 +1,14 @@
 """Where problems come from: files, folders, classes, Problems and solvers' own models."""
 
 import inspect
+import math
 import os
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
@@ -19,6 +22,7 @@ from acebridge_problems import (
     ProblemClass,
     instance_files,
     is_class,
+    limits,
     parse_class,
     read_problem,
     shuffled,
@@ -44,9 +48,10 @@ class Generated:
     index: int
     stream: Stream = Stream.TEST
 
-    def load(self) -> Problem:
+    def load(self, until: float = math.inf) -> Problem:
+        """Past the clock time `until`, deciding whether it has a solution raises TimeoutError."""
         problem = self.problem_class.generate(
-            (self.seed, int(self.stream), self.index), count_solutions
+            (self.seed, int(self.stream), self.index), partial(count_solutions, until=until)
         )
         problem.name = f"{self.problem_class}#{self.seed}-{self.index}"
         return problem
@@ -71,9 +76,17 @@ def loaded(instance: Instance) -> Problem:
     return instance if isinstance(instance, Problem) else instance.load()
 
 
-def count_solutions(problem: Problem, limit: int) -> int:
-    options = Options(count=True, solution_limit=limit)
+def count_solutions(problem: Problem, limit: int, until: float = math.inf) -> int:
+    seconds = max(until - time.time(), 0)
+    options = Options(seconds, work_limit=limits.DECIDING_SECONDS, count=True, solution_limit=limit)
     run = find_solver("ace").solve(problem, parse_heuristic("dom/wdeg+promise"), options)
+    if run.status == "unknown":
+        if run.seconds >= seconds:
+            raise TimeoutError
+        raise InputError(
+            f"a minute's search cannot tell whether a drawn problem of {len(problem.names)} "
+            "variables has a solution; use `planted`, or a class without sat, unsat or unique"
+        )
     return min(run.solutions or 0, limit)
 
 

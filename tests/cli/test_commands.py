@@ -109,3 +109,17 @@ def test_solving_does_not_import_numba(ace, tmp_path):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert "llvmlite" in done.stderr
     assert "numba" not in done.stderr
+
+
+@pytest.mark.parametrize("source, out", [("model.py:build:3", "model.py"), (".", "triangle.col")])
+def test_learning_never_replaces_its_input(ace, tmp_path, source, out):
+    (tmp_path / "model.py").write_text("def build(size): ...")
+    before = (tmp_path / out).read_text()
+    assert "one of the problems" in ace("learn", source, "--colours=3", "--out", out).stderr
+    assert (tmp_path / out).read_text() == before
+
+
+def test_a_name_that_the_terminal_cannot_show_is_escaped(ace, tmp_path, monkeypatch):
+    (tmp_path / "triangle.col").rename(tmp_path / "日本.col")
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    assert r"\u65e5\u672c.col" in ace("solve", "日本.col", "--colours=3").stdout

@@ -158,3 +158,14 @@ def test_bad_requests_change_nothing(tmp_path):
         with pytest.raises(InputError, match=cause):
             acebridge.export(*arguments)
     assert path.read_text() == before
+
+
+def test_only_an_earlier_export_is_replaced(tmp_path):
+    path = tmp_path / "formula.tex"
+    for heuristic in ("dom/ddeg", "dom/wdeg"):
+        acebridge.export(heuristic, "latex", path)
+    assert "wdeg" in path.read_text()
+    (script := tmp_path / "model.py").write_text("import acebridge\n")
+    with pytest.raises(InputError, match="not an earlier export"):
+        acebridge.export("dom", "ortools-cp", script)
+    assert script.read_text() == "import acebridge\n"

@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 
 import acebridge
@@ -9,7 +10,7 @@ from acebridge.learning import api, arena, pools
 from acebridge.learning.pools import subproblem
 from acebridge.learning.task import draw
 from acebridge.sources import Generated, Shuffled, Stream
-from acebridge_problems import fingerprint, parse_class
+from acebridge_problems import fingerprint, limits, parse_class
 from truth import mixed_problem
 
 SMALL = "random:20-8-.5-.34"
@@ -161,3 +162,30 @@ def test_a_target_class_that_is_too_hard_is_tuned_on_smaller_and_judged_whole(mo
     assert any(note.startswith(f"{target} is too hard for this effort; tuned on") for note in notes)
     assert raced[-1] == ([target], 0)
     assert all(sources != [target] and not removed for sources, removed in raced[:-1])
+
+
+def test_a_file_that_is_no_journal_is_kept(tmp_path):
+    (notes := tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(InputError, match="not a journal"):
+        acebridge.learn(SMALL, journal=notes, **QUICK)
+    assert notes.read_text() == "mine"
+    with pytest.raises(InputError, match="no folder"):
+        acebridge.learn(SMALL, journal=tmp_path / "no" / "journal", **QUICK)
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_the_timeout_also_stops_drawing_satisfiable_problems(workers):
+    heuristic = acebridge.learn("random:120-10-.2-.17,sat", timeout=0.5, workers=workers)
+    assert "before anything was learned" in heuristic.provenance["notes"][-1]
+
+
+def test_a_class_whose_problems_cannot_be_decided_is_refused(monkeypatch):
+    monkeypatch.setattr(limits, "DECIDING_SECONDS", 0.05)
+    with pytest.raises(InputError, match="planted"):
+        Generated(parse_class("random:120-10-.2-.17,sat"), 0, 0).load()
+
+
+def test_numpys_numbers_can_be_saved(tmp_path):
+    heuristic = acebridge.learn(SMALL, effort=np.float32(1), seed=np.int64(2), timeout=0.01)
+    heuristic.save(tmp_path / "h.json")
+    assert acebridge.Heuristic.load(tmp_path / "h.json").provenance["seed"] == 2

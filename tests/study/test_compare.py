@@ -1,12 +1,15 @@
 import json
 import os
 import random
+import shutil
 import signal
 import subprocess
 import sys
 import time
+from collections import Counter
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import acebridge
@@ -257,3 +260,23 @@ def test_an_experiment_file_describes_a_study(files, tmp_path):
     file.write_text('[study]\nsources = "files"\nseeds = "two"\n')
     with pytest.raises(InputError, match=r"study\.seeds must be a whole number"):
         run_file(file)
+
+
+def test_a_study_file_never_takes_a_path_from_the_current_folder(files, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "elsewhere").mkdir()
+    (file := tmp_path / "elsewhere" / "study.toml").write_text('[study]\nsources = "files"\n')
+    with pytest.raises(InputError, match="elsewhere"):
+        run_file(file)
+
+
+def test_a_file_in_two_folders_counts_in_both(files, tmp_path):
+    twin = shutil.copytree(files, tmp_path / "twin")
+    runs = acebridge.compare([files, twin, files], "dom", workers=1).runs
+    assert Counter(run["set"] for run in runs) == {str(files): 4, str(twin): 4}
+
+
+def test_numpys_numbers_can_be_saved(tmp_path):
+    one = np.int64(1)
+    acebridge.compare(CLASS, "dom", instances=one, seed=one, seeds=one, workers=1, out=tmp_path)
+    assert json.loads((tmp_path / "results.json").read_text())["runs"][0]["seed"] == 1

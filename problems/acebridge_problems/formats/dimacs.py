@@ -46,6 +46,8 @@ def _graph(content: bytes, source: str) -> tuple[int, list[tuple[int, int]]]:
                 count, declared = _header(fields)
                 vertices = list(range(count))
             elif not kind.startswith(_COMMENTS) and (vertices is None or kind not in _IGNORED):
+                if "\0" in line:
+                    raise InputError("this is not UTF-8 text; save the graph as that")
                 expected = "`p edge VERTICES EDGES`" if vertices is None else "`e U V`"
                 raise InputError(f"expected {expected} of a DIMACS graph")
         except InputError as error:

@@ -1,6 +1,7 @@
 """The `ace` command. Each subcommand is a thin module here that imports the API when it runs."""
 
 import atexit
+import errno
 import gc
 import logging
 import os
@@ -39,6 +40,7 @@ def main() -> None:
     """Exit with 0 for any answer, 2 for bad input, 130 for an interrupt, 1 for a fault of ours."""
     logging.basicConfig(format="%(message)s")
     sys.set_int_max_str_digits(0)  # a count can have any number of digits
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     atexit.register(gc.freeze)  # collecting at exit would add a fifth to a small run
     try:
         sys.exit(ace.main(prog_name="ace", standalone_mode=False))
@@ -47,6 +49,10 @@ def main() -> None:
         os._exit(130)  # an orderly exit would wait for a compilation that is under way
     except click.ClickException as error:
         _stop(error.format_message(), 2)
+    except OSError as error:
+        if error.errno != errno.ENOSPC:
+            raise
+        _stop("the disk is full", 2)
     except ValueError as error:
         from acebridge_problems import InputError
 

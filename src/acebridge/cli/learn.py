@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
-@click.option("--out", type=click.Path(path_type=Path), required=True, help="The heuristic file.")
+@click.option("--out", "file", type=click.Path(), required=True, help="The heuristic file.")
 @click.option(
     "--for", "solver", metavar="SOLVER", help="The solver that will use it.  [default: ace]"
 )
@@ -42,17 +43,17 @@ if TYPE_CHECKING:
 @options.seed
 @options.workers
 @options.cluster
-def learn(sources: tuple[str, ...], out: Path, target: tuple[str, ...], **arguments: Any) -> None:
+def learn(sources: tuple[str, ...], file: str, target: tuple[str, ...], **arguments: Any) -> None:
     """Learn a heuristic from classes, instance files, folders or builders (FILE.py:FUNCTION)."""
     from acebridge.learning import api
     from acebridge_problems import InputError, check_writable
 
-    check_writable(out)
-    if out.exists() and any(
-        Path(source).exists() and out.samefile(source) for source in sources + target
-    ):
+    check_writable(file)
+    out = Path(file)
+    if out.exists() and any(map(out.samefile, _files_in(sources + target))):
         raise InputError(f"{out} is one of the problems; give --out another name")
-    journal = out.with_name(f".{out.name}.journal")
+    # A device or a pipe has no folder to keep a journal in.
+    journal = out.with_name(f".{out.name}.journal") if out.is_file() or not out.exists() else None
     try:
         with progress() as on_progress:
             heuristic = api.learn(
@@ -72,6 +73,17 @@ def learn(sources: tuple[str, ...], out: Path, target: tuple[str, ...], **argume
     heuristic.save(out)
     click.echo(summary(heuristic))
     click.echo(f"Saved to {out}")
+
+
+def _files_in(sources: tuple[str, ...]) -> Iterator[Path]:
+    from acebridge.builders import file_named
+    from acebridge.sources import problem_files
+
+    for source in sources:
+        if (path := file_named(source)).is_dir():
+            yield from problem_files(path)
+        elif path.exists():
+            yield path
 
 
 def summary(heuristic: "Heuristic") -> str:

@@ -65,6 +65,7 @@ def learn(
     require(method in METHODS, f"the method must be one of {', '.join(METHODS)}, not {method!r}")
     require(objective in ("failures", "time"), "the objective must be failures or time")
     require(0 < effort <= MOST_EFFORT, f"the effort must be above 0 and at most {MOST_EFFORT}")
+    effort, seed = float(effort), int(seed)  # numpy's numbers cannot be saved
     options = Options(timeout, seed=seed, propagation=propagation, parameters=parameters or {})
     deadline = math.inf if timeout is None else time.monotonic() + timeout
     # A builder's seeds are apart from the first few, which `compare` and users take.
@@ -100,12 +101,16 @@ def learn(
     try:
         with Workers(workers, cluster) as pool:
             record["result"] = _learn(Arena(task, pool, measurements), method)
-        measurements.discard()
     except OutOfTime:
-        task.notes.append("Time ran out. This is the best so far, and its gain was not measured.")
+        task.notes.append(
+            "Time ran out. This is the best so far, and its gain was not measured."
+            if task.best
+            else "Time ran out before anything was learned. This is the solver's default."
+        )
     except KeyboardInterrupt:
         task.notes.append("Interrupted. This is the best so far, and its gain was not measured.")
         raise Interrupted(task.best and recorded(task.best)) from None
+    measurements.discard()
     return recorded(task.best or own_search(task.solver, "default"))
 
 

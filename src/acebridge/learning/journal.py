@@ -9,6 +9,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from acebridge_problems import InputError, check_writable
+
+_START = b'\n["'
+
 
 class Journal:
     """Measurements by the digest of what was measured, one JSON line each.
@@ -19,8 +23,12 @@ class Journal:
     def __init__(self, path: Path | None = None, context: object = None) -> None:
         self._path, self._context = path, context
         self._known: dict[str, object] = {}
+        if path:
+            check_writable(path)
         if path and path.exists():
-            for line in path.read_bytes().splitlines():
+            if not _START.startswith((content := path.read_bytes())[: len(_START)]):
+                raise InputError(f"{path} is not a journal of learning; move it, or name another")
+            for line in content.splitlines():
                 with suppress(ValueError, TypeError):  # a kill can cut a line short
                     digest, measured = json.loads(line)
                     self._known[digest] = measured
@@ -34,7 +42,7 @@ class Journal:
         if digest in self._known:
             return np.array(self._known[digest], float)
         measured = compute()
-        with self._path.open("a") as file:
+        with self._path.open("a", newline="") as file:
             file.write("\n" + json.dumps([digest, measured.tolist()]))
         return measured
 

@@ -1,6 +1,7 @@
 """Choosing problems that tell heuristics apart and that the budget can afford."""
 
 import math
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -11,7 +12,7 @@ from acebridge.engine.mac import solve_network
 from acebridge.engine.network import build_network
 from acebridge.heuristic import parse_heuristic
 from acebridge.learning.arena import Arena, Pool
-from acebridge.learning.task import draw
+from acebridge.learning.task import OutOfTime, draw
 from acebridge.solver import Options
 from acebridge.sources import Generated, Instance, Source, Stream, loaded
 from acebridge_problems import InputError, Problem, ProblemClass, narrowed
@@ -233,16 +234,23 @@ def _load(arena: Arena, sources: list[Source], stream: Stream, count: int, remov
         for place, instance in enumerate(draw(sources, arena.task.seed, stream, count))
     ]
     problems: list[Problem] = []
+    shared = jobs, time.time() + arena.task.deadline - time.monotonic()  # a cluster's clock
     for start in range(0, count, 100):
         arena.task.advance(arena.step, 0)
-        problems += arena.workers.map(_prepare, range(start, min(start + 100, count)), jobs)
+        places = range(start, min(start + 100, count))
+        problems += arena.workers.map(_prepare, places, shared)
     classes = [str(source) for source in sources if isinstance(source, ProblemClass)]
     return Pool(f"{stream.name} {classes} {len(sources)} {removed}", sources, problems)
 
 
-def _prepare(jobs: list[tuple[Instance, float, int]], index: int) -> Problem:
+def _prepare(shared: tuple[list[tuple[Instance, float, int]], float], index: int) -> Problem:
+    jobs, until = shared
     instance, removed, seed = jobs[index]
-    problem = replace(loaded(instance), origin=None)
+    try:
+        problem = instance.load(until) if isinstance(instance, Generated) else loaded(instance)
+    except TimeoutError:
+        raise OutOfTime from None
+    problem = replace(problem, origin=None)
     return subproblem(problem, removed, seed) if removed else problem
 
 

@@ -62,7 +62,7 @@ def read_cases(
                 cases.append(Case(Generated(problem_class, seed, index), name, text, name, point))
     if not cases:
         raise InputError("no problems were given")
-    unique = list({(case.name, case.identity): case for case in cases}.values())
+    unique = list({(case.set, case.name, case.identity): case for case in cases}.values())
     names = distinct([case.name for case in unique])
     return [c if c.name == n else replace(c, name=n) for c, n in zip(unique, names, strict=True)]
 

@@ -48,6 +48,7 @@ def compare(
     `Options`. The folder `out` gets each run as it ends, and the report; runs that it already
     holds are not repeated.
     """
+    seed = int(seed)  # numpy's numbers cannot be saved
     limits = Options(
         timeout=None if timeout in (None, math.inf) else float(timeout or 0), seed=seed, **options
     )

@@ -1,7 +1,7 @@
 """A study that an experiment file describes, in a `[study]` table."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -45,12 +45,17 @@ def read_study(table: Any, folder: Path) -> dict[str, Any]:
         sweep = build(Mapping[str, tuple[float, ...]], sweep, "study.sweep")
     return vars(study) | {
         "sources": [beside(folder, text) for text in study.sources],
-        "heuristics": [beside(folder, text) for text in study.heuristics],
-        "baseline": study.baseline and beside(folder, study.baseline),
+        "heuristics": [heuristic_beside(folder, text) for text in study.heuristics],
+        "baseline": study.baseline and heuristic_beside(folder, study.baseline),
         "sweep": sweep,
     }
 
 
-def beside(folder: Path, text: str) -> str:
+def beside(folder: Path, text: str, exists: Callable[[str], bool] = os.path.exists) -> str:
+    """`text` as a path from `folder`, if it is one. It never means a file of the current folder."""
     path = os.path.join(folder, text)
-    return os.path.normpath(path) if os.path.exists(path) else text
+    return os.path.normpath(path) if exists(path) or exists(text) else text
+
+
+def heuristic_beside(folder: Path, text: str) -> str:
+    return beside(folder, text, os.path.isfile)

@@ -10,6 +10,7 @@ from importlib.metadata import version
 from typing import Any, NamedTuple
 
 from acebridge.heuristic import Heuristic
+from acebridge.heuristic.model import require
 from acebridge.heuristic.storage import to_document
 from acebridge.installation import code_digest
 from acebridge.solver import Native, Options, Search, find_solver
@@ -124,7 +125,9 @@ def read_entrants(
 
 def _parameters_of(solver: str, solvers: list[str], parameters: Mapping[str, Any]) -> Any:
     if parameters.keys() <= set(solvers):
-        return parameters.get(solver, {})
+        own = parameters.get(solver, {})
+        require(isinstance(own, Mapping), f"the parameters of {solver} must be names and values")
+        return own
     if len(solvers) > 1:
         raise InputError(f"with several solvers, give parameters by name: {{'{solver}': {{...}}}}")
     return parameters

@@ -1,6 +1,7 @@
 """`ace experiment`: read the file, share out the runs, and write what they found."""
 
 import json
+import re
 import tomllib
 from collections.abc import Callable
 from contextlib import closing
@@ -19,7 +20,7 @@ from acebridge.solver import find_solver
 from acebridge.solving import as_heuristic, as_search, check_search
 from acebridge.sources import read_sources
 from acebridge.study.comparing import compare
-from acebridge.study.experiment import beside, read_study
+from acebridge.study.experiment import beside, heuristic_beside, read_study
 from acebridge.study.results import Study
 from acebridge.study.tables import markdown_text, printable
 from acebridge.workers import Lost, Workers
@@ -57,7 +58,8 @@ def read_experiment(document: dict[str, Any], folder: Path) -> Experiment:
             replace(p, problems=p.problems and beside(folder, p.problems)) for p in given.phase
         ),
         variant=tuple(
-            replace(v, heuristic=v.heuristic and beside(folder, v.heuristic)) for v in given.variant
+            replace(v, heuristic=v.heuristic and heuristic_beside(folder, v.heuristic))
+            for v in given.variant
         ),
     )
 
@@ -82,6 +84,9 @@ class Findings:
         parts = [table.markdown() for table in tables(experiment, self.summary)]
         title = f"# {markdown_text(experiment.title or 'Experiment')}"
         write_atomically(folder / REPORT, "\n\n".join([title, *parts]) + "\n")
+        for path in folder.iterdir():
+            if re.fullmatch(r"experiment-\d+-\d+\.json", path.name):  # an earlier experiment's
+                path.unlink()
         names = [variant.name for variant in experiment.variant]
         for each in sorted(self.outcomes, key=lambda outcome: outcome.phase):
             if each.heuristic and each.run == 0:

@@ -322,3 +322,37 @@ def test_a_cpmpy_model_is_read_and_steered():
     solver = cp.SolverLookup.get("ortools", model)
     assert cp_sat.apply(LEARNED, solver, variables=queens).variables == 6
     assert solver.solveAll() == 4
+
+
+def test_an_enforced_product_lists_each_solution_once():
+    model, solver, found = cp_model.CpModel(), cp_model.CpSolver(), []
+    result, enforced, *factors = (model.new_bool_var(name) for name in "reabc")
+    model.add_multiplication_equality(result, factors).only_enforce_if(enforced)
+    cp_sat.apply("dom", model, solver)
+    solver.parameters.enumerate_all_solutions = True
+
+    class Counter(cp_model.CpSolverSolutionCallback):
+        def on_solution_callback(self):
+            found.append(1)
+
+    solver.solve(model, Counter())
+    assert len(found) == 16 + 8
+
+
+def test_an_enforced_sum_with_no_allowed_value():
+    model, solver = cp_model.CpModel(), cp_model.CpSolver()
+    enforced = model.new_bool_var("enforced")
+    model.add_linear_constraint(model.new_int_var(0, 3, "x"), 3, 2).only_enforce_if(enforced)
+    cp_sat.apply("dom+largest", model, solver)
+    assert (solver.solve(model), solver.value(enforced)) == (cp_model.OPTIMAL, 0)
+
+
+def test_a_second_call_follows_a_changed_hint():
+    model, solver = cp_model.CpModel(), cp_model.CpSolver()
+    x = model.new_int_var(0, 9, "x")
+    model.add_hint(x, 0)
+    solver.parameters.fix_variables_to_their_hinted_value = True
+    for hint in (0, 5):
+        model.proto.solution_hint.values[0] = hint
+        cp_sat.apply("min: dom; value min: (value - 5)**2", model, solver)
+    assert (solver.solve(model), solver.value(x)) == (cp_model.OPTIMAL, 5)

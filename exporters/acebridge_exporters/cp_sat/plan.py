@@ -34,7 +34,7 @@ _SINGLES: dict[str, tuple[Any, ...]] = {
     "optimize_with_core": (True,),
 }
 TUNABLE = _SINGLES | {name: (value,) for name, value in PATIENT.items()}
-"""All that a heuristic may set. None of it can change an answer."""
+"""All that a heuristic may set."""
 _FAR, _SHALLOW = 1.5, 0.25
 """On a model this many times the validated size, a dive that fixed less than this share of the
 variables foretells a long search, in which a static order only gets in CP-SAT's way."""

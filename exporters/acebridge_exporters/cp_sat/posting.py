@@ -27,6 +27,7 @@ class Strategy:
     def __init__(self, model: Any, proto: Any) -> None:
         """`proto` is the model as a message, or None if it has no hint and nothing of ours."""
         self.model, self.count = model, len(model.proto.variables)
+        self.needs_presolve = proto is not None and _has_enforced_product(proto)
         self.text: list[str] = []
         self.hints: dict[int, int] = {}
         self.ours: dict[str, int] = {}
@@ -67,11 +68,15 @@ class Strategy:
 
     def commit(self) -> None:
         """Write the additions to the model, with a hint for each that the user's hint decides."""
+        places = {variable: place for place, variable in enumerate(self.hints)}
         for name, own in self.ours.items() if self.hints else ():
             variable, equals, value = name.removeprefix(MARK).partition("==")
-            if own not in self.hints and (not equals or int(variable) in self.hints):
+            if not equals or int(variable) in self.hints:
                 hint = int(bool(equals) and self.hints[int(variable)] == int(value))
-                self.text.append(f"solution_hint{{vars:{own} values:{hint}}}")
+                if own in places:  # from an earlier call, and the user's hint may have changed
+                    self.model.proto.solution_hint.values[places[own]] = hint
+                else:
+                    self.text.append(f"solution_hint{{vars:{own} values:{hint}}}")
         self.model.proto.merge_text_format("".join(self.text))
 
     def _turns(self, view: View, domain: Domain, values: list[int]) -> Iterator[int]:
@@ -109,6 +114,12 @@ class Strategy:
             self.text.append(f'variables{{name:"{name}" domain:[0,{high}]}}')
             self.count += 1
         return self.ours[name]
+
+
+def _has_enforced_product(proto: Any) -> bool:
+    """Without presolve, CP-SAT 9.15 lists some solutions of a model with one more than once."""
+    products = (c for c in proto.constraints if c.HasField("int_prod"))
+    return any(c.enforcement_literal and len(c.int_prod.exprs) > 2 for c in products)
 
 
 def users_parameters(solver: Any) -> dict[str, Any]:

@@ -161,6 +161,9 @@ class _Reader:
     def _linear(
         self, own: list[int], factors: list[int], span: list[int], unless: list[int]
     ) -> None:
+        if not span:  # no sum is allowed
+            self._clause(unless)
+            return
         if span == _NOT_ZERO and factors in _DIFFERENCE and not unless:
             self.add(normal.all_different(list(map(self.variables.plain, own))))
             return

@@ -60,7 +60,7 @@ def checked_message(model: cp_model.CpModel) -> Any:
 def indices_of(variables: Iterable[Any] | None) -> list[int] | None:
     if variables is None:
         return None
-    listed = list(variables)
+    listed = list(variables) if isinstance(variables, Iterable) else [None]
     if not all(isinstance(getattr(variable, "index", None), int) for variable in listed):
         raise InputError("the decision variables must be a flat list of the model's variables")
     return [max(variable.index, ~variable.index) for variable in listed]
@@ -97,8 +97,9 @@ def apply(
 
 def apply_parameters(plan: Plan, model: Any, solver: Any) -> Report:
     """A plan without an order needs no reading, but takes back an earlier order."""
-    Strategy(model, message_of(model)).commit()
-    return _set(plan, model, solver, 0, 1)
+    strategy = Strategy(model, message_of(model))
+    strategy.commit()
+    return _set(plan, strategy, solver, 0, 1)
 
 
 def steer(
@@ -109,7 +110,7 @@ def steer(
     if plan.search != "own" and not plan.native and isinstance(search, Heuristic):
         order = static_order(problem, search, seed, plan.dive, plan.rest)
         order.work += _READING_WORK * sum(len(c.scope) for c in problem.constraints)
-    report = _set(plan, strategy.model, solver, len(problem.names), order.dived)
+    report = _set(plan, strategy, solver, len(problem.names), order.dived)
     if plan.native == "dom":
         own = [view for x, view in enumerate(views) if x not in problem.auxiliary]
         strategy.post_smallest_domain(own)
@@ -122,10 +123,12 @@ def steer(
     return report
 
 
-def _set(plan: Plan, model: Any, solver: Any, size: int, dived: float) -> Report:
-    theirs = users_parameters(solver)
-    plan, adapted = made_safe(plan, size, dived, model.has_objective(), workers_in(theirs, 0))
+def _set(plan: Plan, strategy: Strategy, solver: Any, size: int, dived: float) -> Report:
+    theirs, optimises = users_parameters(solver), strategy.model.has_objective()
+    plan, adapted = made_safe(plan, size, dived, optimises, workers_in(theirs, 0))
     adapted += [f"your {name} is kept" for name in plan.wanted() if name in theirs]
     parameters = {name: value for name, value in plan.wanted().items() if name not in theirs}
+    if strategy.needs_presolve and parameters.pop("cp_model_presolve", None) is not None:
+        adapted.append("presolve stays on, since the model has an enforced product")
     set_parameters(solver, parameters)
     return Report(plan.search, parameters, tuple(adapted))

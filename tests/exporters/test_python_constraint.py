@@ -118,3 +118,28 @@ def test_a_stock_solver_is_counted_as_we_count():
     model.addConstraint(pc.AllDifferentConstraint())
     run = acebridge.solve(model)
     assert (run.status, run.nodes, run.failures) == ("unsat", 3 + 3 * 2, 6)
+
+
+@pytest.mark.skipif(not hasattr(pc, "VariableMaxSumConstraint"), reason="version 1.4 has none")
+@pytest.mark.parametrize("heuristic", ["dom", "max: index; value max: value"])
+@pytest.mark.parametrize(
+    "make, holds",
+    [
+        (lambda: pc.MaxProdConstraint(3), lambda a, b, c: a * b * c <= 3),
+        (lambda: pc.ExactProdConstraint(0), lambda a, b, c: a * b * c == 0),
+        (
+            lambda: pc.VariableExactSumConstraint("c", "ab", [1, -1, 1]),
+            lambda a, b, c: a - b == c,
+        ),
+        (
+            lambda: pc.VariableMaxSumConstraint("c", "ab", [2, -1, 1]),
+            lambda a, b, c: 2 * a - b <= c,
+        ),
+    ],
+)
+def test_constraints_that_misjudge_partial_assignments(make, holds, heuristic):
+    domains, model = [[3, 2, 0], [0, 2, 3], [1, 4]], pc.Problem(LearnedSolver(heuristic))
+    for name, domain in zip("abc", domains, strict=True):
+        model.addVariable(name, domain)
+    model.addConstraint(make(), "abc")
+    assert len(model.getSolutions()) == sum(holds(*each) for each in product(*domains))

@@ -1,6 +1,6 @@
 """A heuristic as a python-constraint solver. The model's own constraints do all the checking."""
 
-from collections.abc import Collection, Hashable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import constraint as pc
@@ -179,6 +179,27 @@ class DepthFirst:
             host.pop()
 
 
+def _misjudges(rule: Any, values: Iterable[Any]) -> bool:
+    """Whether a constraint of the library can go wrong on a partial assignment, as in 2.9."""
+    match type(rule).__name__:
+        case "ExactProdConstraint" | "MaxProdConstraint":
+            return any(value < 1 for value in values)
+        case "VariableExactSumConstraint":
+            return bool(rule._multipliers) and min(*rule._multipliers, *values) < 0
+        case "VariableMaxSumConstraint" | "VariableMinSumConstraint":
+            return bool(rule._multipliers)
+    return False
+
+
+def _sound(rule: Any, scope: Sequence[Hashable], domains: Mapping[Hashable, Any]) -> Any:
+    """One that misjudges only gets complete assignments, so that no order changes the answer."""
+    if not _misjudges(rule, (value for key in scope for value in domains[key])):
+        return rule
+    return pc.FunctionConstraint(
+        lambda *values: rule(scope, domains, dict(zip(scope, values, strict=True)))
+    )
+
+
 class HeuristicSolver(pc.Solver):  # type: ignore[misc]
     """`counter` and `report` describe the last search."""
 
@@ -193,7 +214,7 @@ class HeuristicSolver(pc.Solver):  # type: ignore[misc]
         if propagation not in ("forward", "arc", "global"):
             raise InputError(f"propagation must be forward, arc or global, not {propagation!r}")
         self._heuristic, self._propagation, self._seed = heuristic, propagation, seed
-        self._decision_variables = decision_variables
+        self._decision_variables = None if decision_variables is None else set(decision_variables)
         self.counter, self.report = Counter(), report
 
     def getSolutionIter(
@@ -204,13 +225,17 @@ class HeuristicSolver(pc.Solver):  # type: ignore[misc]
     ) -> Iterator[Solution]:
         reads = needs_constraints(self._heuristic) or self._propagation != "forward"
         reading = Reading(domains, constraints if reads else [])
-        if self._decision_variables is not None:
-            chosen = set(self._decision_variables)
+        if (chosen := self._decision_variables) is not None:
             if unknown := chosen - domains.keys():
                 raise InputError(f"the model has no variable {unknown.pop()!r}")
             reading.problem.auxiliary = {x for x, key in enumerate(domains) if key not in chosen}
         self.counter = Counter()
-        host = Checker(reading.values, {key: vconstraints[key] for key in domains})
+        sound = {(id(rule), *scope): _sound(rule, scope, domains) for rule, scope in constraints}
+        rules = {
+            key: [(sound[id(rule), *scope], scope) for rule, scope in vconstraints[key]]
+            for key in domains
+        }
+        host = Checker(reading.values, rules)
         search = DepthFirst(host, self.counter, self.report)
         return search.solutions(reading.problem, self._heuristic, self._seed, self._propagation)
 

@@ -1,53 +1,22 @@
-"""Choco, through pychoco."""
+"""Choco, through pychoco. Import this before you build a model: see `hooks`."""
 
-import sys
 from collections.abc import Iterable
-from functools import partial
-from importlib.metadata import version
+from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
-from acebridge.engine.start import load_kernel
-from acebridge.heuristic import Heuristic
-from acebridge.solver import Abilities, Export, Native, Options, Run, Search
+from acebridge.solver import Native
 from acebridge.solving import HeuristicLike
-from acebridge_exporters.hosting.describing import Model, described, is_list_of
-from acebridge_exporters.hosting.exporting import Template
+from acebridge_exporters.choco_solver import NAME, SOLVER
+from acebridge_exporters.hosting.describing import described
 from acebridge_exporters.hosting.mirror import Report
-from acebridge_exporters.hosting.posting import enforceable, postable
-from acebridge_exporters.hosting.runs import (
-    Tally,
-    check_options,
-    for_options,
-    own_model,
-    plain_run,
-    prepare,
-    require,
-)
-from acebridge_problems import Problem, Table
+from acebridge_exporters.hosting.runs import prepare
+from acebridge_problems import Problem
 
-NAME = "choco"
-_TEMPLATE = Template(
-    """A learned search for Choco.
+__all__ = ["SOLVER", "apply", "describe"]
 
-    apply(variables)
-    model.get_solver().solve()""",
-    learned='''
-from acebridge_exporters.choco.search import Variables, set_learned_search
-from acebridge_exporters.hosting.mirror import Report
-
-def apply(variables, description=None, *, seed=0):
-    """`description` is a `Problem` of this module. Without one, the constraints are probed."""
-    host, report = Variables(variables), Report("learned")
-    set_learned_search(host, learned_heuristic(), description or described_problem(), report, seed)
-    return report
-''',
-    native="""
-from acebridge_exporters.choco.search import Variables, set_native_search
-
-def apply(variables, description=None, *, seed=0):
-    set_native_search(Variables(variables), NAME)
-""",
-)
+with suppress(ImportError):  # each call says how to install it
+    import_module(f"{__name__}.hooks")
 
 
 def apply(
@@ -62,7 +31,7 @@ def apply(
     `description` is a Problem on the same variables, in the same order. Without one, the
     constraints are found by probing when the search starts.
     """
-    _require()
+    SOLVER.require()
     from acebridge_exporters.choco.search import Variables, set_learned_search, set_native_search
 
     search, report = prepare(heuristic, NAME)
@@ -75,7 +44,7 @@ def apply(
 
 def describe(variables: Iterable[Any], description: Problem | None = None) -> Problem:
     """The variables' model, for `acebridge.learn`, `compare` and `solve`. They only use copies."""
-    _require()
+    SOLVER.require()
     from acebridge_exporters.choco.model import on_a_copy, probe
     from acebridge_exporters.choco.search import Variables
 
@@ -83,79 +52,3 @@ def describe(variables: Iterable[Any], description: Problem | None = None) -> Pr
     host.check_is_new()
     listed = host.variables
     return described(NAME, host, listed, description, lambda: on_a_copy(lambda: probe(listed)))
-
-
-def _require() -> None:
-    require("pychoco", "Choco is missing; run: pip install pychoco")
-
-
-class Choco:
-    name = NAME
-    abilities = Abilities(restarts=True, nogoods=True)
-    natives: tuple[str, ...] = (
-        *("default", "dom", "dom/wdeg", "cacd", "chs", "frba", "pick/dom", "lex"),
-        *("dom/wdeg+restarts", "chs+restarts"),
-    )
-    room: float = 10**6
-    """pychoco never frees a model. After this many numbers, about 100 MB, we build in forks."""
-
-    def version(self) -> str:
-        _require()
-        return version("pychoco")
-
-    def read(self, model: Any) -> Problem | None:
-        module = sys.modules.get("pychoco.variables.intvar")
-        return describe(model) if is_list_of(model, module, "IntVar") else None
-
-    def solve(self, problem: Problem, search: Search, options: Options) -> Run:
-        _require()
-        from acebridge_exporters.choco.model import build, on_a_copy
-
-        model: Model | None = own_model(problem, NAME)
-        check_options(options, NAME, ["arc"] if model else ["arc", "global"])
-        search, report = prepare(for_options(search, options), NAME)
-        if isinstance(search, Heuristic):
-            load_kernel()
-        if model:
-            own = partial(_run, model.variables, False, model.description, search, options, report)
-            return model.finish(on_a_copy(own))
-        problem = enforceable(problem, NAME)
-        posted = postable(problem)
-        if posted is None or not posted.names:
-            return plain_run(posted, options, report)
-
-        def fresh() -> Run:
-            variables = build(posted, options.propagation == "global")
-            return _run(variables, True, problem, search, options, report)
-
-        sizes = (
-            c.tuples.size if isinstance(c, Table) else len(c.scope) ** 2 for c in posted.constraints
-        )
-        self.room -= sum(sizes) + 10 * len(posted.names)
-        return fresh() if self.room > 0 else on_a_copy(fresh)
-
-    def export(self, heuristic: Heuristic, request: Export) -> str:
-        return _TEMPLATE.fill(NAME, heuristic, request)
-
-
-def _run(
-    variables: list[Any],
-    are_all: bool,
-    description: Problem | None,
-    search: Search,
-    options: Options,
-    report: Report,
-) -> Run:
-    from acebridge_exporters.choco.model import run
-    from acebridge_exporters.choco.search import Variables, set_learned_search, set_native_search
-
-    host = Variables(variables, are_all)
-    host.check_is_new()
-    if isinstance(search, Native):
-        set_native_search(host, search.name)
-    else:
-        set_learned_search(host, search, description, report, options.seed, once=True)
-    return run(host, options, report, Tally(options))
-
-
-SOLVER = Choco()

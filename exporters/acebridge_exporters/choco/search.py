@@ -15,6 +15,7 @@ from pychoco.variables.intvar import IntVar
 from pychoco.variables.variable import Variable
 
 from acebridge.heuristic import Heuristic
+from acebridge_exporters.choco.hooks import ALL_OPTIMAL, before_search, learns_clauses
 from acebridge_exporters.hosting.follower import Follower
 from acebridge_exporters.hosting.mirror import Domains, Report
 from acebridge_exporters.hosting.shield import shielded
@@ -41,11 +42,37 @@ class Variables:
             raise InputError("the variables must be a flat list of pychoco's, and at least one")
         self.handles = [variable._handle for variable in self.variables]
         self.model = self.variables[0].model
-        self.searched = self.variables + ([] if are_all else _others(self.model, self.variables))
+        self.searched, self._are_all = list(self.variables), are_all
+        self.find_others()
         self.solver = self.model.get_solver()  # its handle dies with this wrapper
         self._mark = self.model.make_state_int(0)
         self.get_mark: Callable[[], int] = partial(java.state_int_get, self._mark._handle)
         self.set_mark: Callable[[int], None] = partial(java.state_int_set, self._mark._handle)
+        self._fail_count: Callable[[], int] = partial(java.get_fail_count, self.solver._handle)
+        self._failures = 0
+
+    def find_others(self) -> bool:
+        """Add the model's other variables to those `searched`, and say whether any were new.
+
+        Choco would call it a solution once those of its search are assigned, whatever is left.
+        """
+        known, objects = set(map(id, self.searched)), [] if self._are_all else gc.get_objects()
+        held = (each for each in objects if Variable in type(each).__mro__)
+        others = [each for each in held if each.model is self.model and id(each) not in known]
+        if not all(isinstance(each, IntVar) for each in others):
+            raise InputError("a search of ours cannot assign Choco's set or graph variables")
+        self.searched += others
+        return bool(others)
+
+    def note_decision(self) -> None:
+        self._failures = self._fail_count()
+
+    def outcome(self, x: int, value: int, before: list[int]) -> tuple[int, bool]:
+        """Where the user gave a hint for x, Choco tries that in place of our value."""
+        if self._fail_count() == self._failures:
+            return java.get_intvar_lb(self.handles[x]), True
+        gone = set(before).difference(self.values(self.handles[x], before))
+        return value if value in gone else min(gone, default=value), False
 
     def check_is_new(self) -> None:
         if self.solver.get_search_state() != "NEW":
@@ -77,6 +104,10 @@ class Variables:
     def remove(self, x: int, values: list[int]) -> bool:
         raise TypeError("Choco keeps its own nogoods")
 
+    def can_probe(self) -> bool:
+        """A probe would bypass the trail of the clause learner, and spoil its search."""
+        return not learns_clauses(self.model)
+
     def probe(self, x: int, value: int, read: Callable[[], None]) -> None:
         solver = self.solver._handle
         java.push_state(solver)
@@ -92,26 +123,15 @@ class Variables:
         return False
 
 
-def _others(model: Any, given: list[Any]) -> list[Any]:
-    """The model's other variables that Python still holds. A Model cannot list them.
-
-    Choco would call it a solution once the given ones are assigned, whatever is left.
-    """
-    known = set(map(id, given))
-    held = (each for each in gc.get_objects() if Variable in type(each).__mro__)
-    others = [each for each in held if each.model is model and id(each) not in known]
-    if not all(isinstance(each, IntVar) for each in others):
-        raise InputError("a search of ours cannot assign Choco's set or graph variables")
-    return others
-
-
 def set_native_search(host: Variables, name: str) -> None:
     """A name that ends in `+restarts` also has Choco's restarts and nogoods."""
     order = name.removesuffix("+restarts")
-    if order in SEARCHES:
-        getattr(java, SEARCHES[order])(host.solver._handle, make_intvar_array(host.searched))
-    if order != name:
-        _set_restarts(host, 10, 1.5, nogoods=True)
+
+    def install() -> None:
+        if order in SEARCHES:
+            getattr(java, SEARCHES[order])(host.solver._handle, make_intvar_array(host.searched))
+
+    _set_search(host, install, None if order == name else (10, 1.5, True))
 
 
 def set_learned_search(
@@ -124,13 +144,13 @@ def set_learned_search(
 ) -> None:
     """Unless the search stops at its first solution (`once`), restarts always keep nogoods."""
     decide = Follower(host, heuristic, description, report, seed).decide
-    value, handles = [0], [each._handle for each in host.searched]
+    value = [0]
 
     def first_unassigned() -> int:
         """Choco takes -1 for a solution."""
-        for x, handle in enumerate(handles):
-            if not java.is_instantiated(handle):
-                value[0] = java.get_intvar_lb(handle)
+        for x, each in enumerate(host.searched):
+            if not java.is_instantiated(each._handle):
+                value[0] = java.get_intvar_lb(each._handle)
                 return x
         return -1
 
@@ -139,6 +159,7 @@ def set_learned_search(
         if not isinstance(order, tuple):
             return first_unassigned()
         x, value[0] = order
+        host.note_decision()
         return x
 
     def stopping(answer: Callable[[], int]) -> int:
@@ -155,11 +176,33 @@ def set_learned_search(
         ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int)(shielded(chosen, partial(stopping, chosen))),
     )
     vars(host.model).setdefault("_learned_searches", []).append(callbacks)  # to keep them alive
-    addresses = (ctypes.cast(callback, ctypes.c_void_p).value for callback in callbacks)
-    java.set_custom_search(host.solver._handle, make_intvar_array(host.searched), *addresses)
-    if restarts := heuristic.restarts:
-        _set_restarts(host, restarts.first, restarts.growth, restarts.nogoods or not once)
+    addresses = [ctypes.cast(callback, ctypes.c_void_p).value for callback in callbacks]
+
+    def install() -> None:
+        java.set_custom_search(host.solver._handle, make_intvar_array(host.searched), *addresses)
+
+    schedule = None
+    if heuristic.restarts and learns_clauses(host.model):
+        report.adapted += ("no restarts, since the model learns clauses",)
+    elif restarts := heuristic.restarts:
+        schedule = restarts.first, restarts.growth, restarts.nogoods or not once
         report.adapted += () if restarts.nogoods or once else ("restarts keep nogoods",)
+    _set_search(host, install, schedule)
+
+
+def _set_search(
+    host: Variables, install: Callable[[], None], restarts: tuple[int, float, bool] | None
+) -> None:
+    def complete(method: str) -> None:
+        if host.find_others():
+            install()
+        # That method searches twice, and the first search's nogoods would hide solutions. A model
+        # that learns clauses would find some again after a restart.
+        if restarts and method != ALL_OPTIMAL and not learns_clauses(host.model):
+            _set_restarts(host, *restarts)
+
+    install()
+    before_search(host.model, complete)
 
 
 def _set_restarts(host: Variables, first: int, growth: float, nogoods: bool) -> None:

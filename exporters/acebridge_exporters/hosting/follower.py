@@ -30,6 +30,11 @@ class SearchingHost(Host, Protocol):
 
     def domains(self) -> Domains: ...
 
+    def outcome(self, x: int, value: int, before: list[int], /) -> tuple[int, bool]:
+        """At a child of the node where we offered x=value: the value tried, and whether it held."""
+
+    def can_probe(self) -> bool: ...
+
     def probe(self, x: int, value: int, read: Callable[[], None], /) -> None:
         """Assign, propagate, call `read` unless that failed, and undo it all."""
 
@@ -77,8 +82,10 @@ class Follower:
         """The host is at a child of the node at `depth`."""
         offered, self._offered = self._offered, None
         if offered:
-            x, value = offered
-            if depth == len(mirror.path) and value in self._host.values(mirror.free[x], [value]):
+            (x, value), held = offered, False
+            if depth == len(mirror.path):
+                value, held = self._host.outcome(x, value, mirror.domains[x])
+            if held:
                 return None if mirror.enter(x, value, True) else Order.FAIL
             mirror.fail(x, value, True)
         while refuted := mirror.retract():
@@ -88,7 +95,11 @@ class Follower:
                 self._report.restarts += 1
                 return Order.RESTART
             if len(mirror.path) == depth:
-                return None if mirror.enter(*refuted, False) else Order.FAIL
+                x, value = refuted
+                if value in self._host.values(mirror.free[x], [value]):
+                    # A host that learns clauses has jumped back to the node itself.
+                    return None if mirror.settle() else Order.FAIL
+                return None if mirror.enter(x, value, False) else Order.FAIL
             mirror.fail(*refuted, False)
         raise RuntimeError(LOST)
 

@@ -44,6 +44,9 @@ def probed(host: "SearchingHost", domains: Domains, report: Report, pairs: bool 
     problem = Problem("model", names, [domain_of(own or [0]) for own in domains])
     if not pairs:
         return problem
+    if not host.can_probe():
+        report.adapted += ("the model cannot be probed, so no constraint is seen",)
+        return problem
     seen = _try_each_value(host, domains, report)
     if seen is None:
         report.adapted += ("the model is too large to probe, so no constraint is seen",)

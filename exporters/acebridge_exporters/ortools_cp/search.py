@@ -59,6 +59,9 @@ class Variables:
         contains = _pywrapcp.IntVar_Contains
         return [value for value in before if contains(handle, value)]
 
+    def outcome(self, x: int, value: int, before: list[int]) -> tuple[int, bool]:
+        return value, _pywrapcp.IntVar_Contains(self.handles[x], value)
+
     def domains(self) -> Domains:
         return [sorted(v.DomainIterator()) if v.Size() <= WIDE else [] for v in self.variables]
 
@@ -69,6 +72,9 @@ class Variables:
             if "CP Solver fail" not in str(error):
                 raise
             return False
+        return True
+
+    def can_probe(self) -> bool:
         return True
 
     def probe(self, x: int, value: int, read: Callable[[], None]) -> None:

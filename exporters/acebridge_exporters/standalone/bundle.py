@@ -82,7 +82,10 @@ class Bundle:
 
     def add(self, name: Name) -> None:
         if is_ours(name.module) or name.module == _ENTRY:
-            self._keep(name.module, self._module(name.module).definitions[name.name])
+            own = self._module(name.module)
+            calls = (node for node in own.tree.body if _is_call(node))  # made for their effects
+            for node in (own.definitions[name.name], *calls):
+                self._keep(name.module, node)
 
     def _module(self, name: str) -> _Module:
         if name not in self._modules:
@@ -180,6 +183,10 @@ class Bundle:
                 text += f"\n{own.text(following)}" if following and _is_text(following) else ""
                 last_was_long = long
         return text
+
+
+def _is_call(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Call)
 
 
 def _is_text(node: ast.stmt) -> bool:

@@ -1,0 +1,83 @@
+"""Users' Choco models, against Choco's own search."""
+
+import random
+from dataclasses import replace
+
+import pytest
+
+from acebridge.heuristic import Restarts, parse_heuristic
+from acebridge_exporters import choco
+
+pychoco = pytest.importorskip("pychoco")
+
+RESTLESS = replace(parse_heuristic("dom/wdeg+random-ties"), restarts=Restarts(1, 1.1))
+
+
+def colouring(seed, **settings):
+    rng, model = random.Random(seed), pychoco.Model(**settings)
+    variables = model.intvars(7, 0, 2)
+    for _ in range(10):
+        one, other = rng.sample(variables, 2)
+        model.arithm(one, "!=", other).post()
+    return model.get_solver(), variables
+
+
+def listed(solutions, variables):
+    return sorted(tuple(map(solution.get_int_val, variables)) for solution in solutions)
+
+
+@pytest.mark.parametrize("heuristic", [RESTLESS, "native:dom/wdeg+restarts"])
+def test_restarts_lose_no_optimal_solution(heuristic):
+    def optimal(seed, steered):
+        solver, variables = colouring(seed)
+        if steered:
+            choco.apply(heuristic, variables)
+        return listed(solver.find_all_optimal_solutions(variables[0], True), variables)
+
+    assert all(optimal(seed, True) == optimal(seed, False) for seed in range(30))
+
+
+def test_other_searches_do_restart():
+    model = pychoco.Model()
+    pigeons, solver = model.intvars(5, 0, 3), model.get_solver()
+    model.all_different(pigeons, "NEQS").post()
+    choco.apply(RESTLESS, pigeons)
+    assert not solver.solve()
+    assert solver.get_restart_count()
+
+
+@pytest.mark.parametrize("heuristic", ["dom", "dom/wdeg+promise", RESTLESS])
+def test_hints_change_no_answer(heuristic):
+    def solutions(seed, steered):
+        solver, variables = colouring(seed)
+        if steered:
+            choco.apply(heuristic, variables)
+            for variable in variables:
+                solver.add_hint(variable, 2 - seed % 2)
+        return listed(solver.find_all_solutions(), variables)
+
+    assert all(solutions(seed, True) == solutions(seed, False) for seed in range(20))
+
+
+@pytest.mark.parametrize("heuristic", ["dom/wdeg", "native:dom"])
+@pytest.mark.parametrize("late", [False, True])
+def test_variables_that_the_program_dropped_or_added_later_are_assigned(heuristic, late):
+    model = pychoco.Model()
+    named = model.intvars(2, 0, 3)
+    if late:
+        choco.apply(heuristic, named)
+    model.all_different(model.intvars(3, 0, 1), "NEQS").post()
+    if not late:
+        choco.apply(heuristic, named)
+    assert not model.get_solver().solve()
+
+
+@pytest.mark.parametrize("heuristic", ["dom", "dom/wdeg+promise", RESTLESS])
+def test_a_model_that_learns_clauses_keeps_its_solutions(heuristic):
+    for seed in range(20):
+        solver, variables = colouring(seed, lcg=True)
+        choco.apply(heuristic, variables)
+        plain, own = colouring(seed)
+        assert listed(solver.find_all_solutions(), variables) == listed(
+            plain.find_all_solutions(), own
+        )

@@ -10,13 +10,13 @@ from acebridge_exporters import choco
 
 pychoco = pytest.importorskip("pychoco")
 
-RESTLESS = replace(parse_heuristic("dom/wdeg+random-ties"), restarts=Restarts(1, 1.1))
+RESTLESS = replace(parse_heuristic("dom/wdeg"), restarts=Restarts(1, 1.1))
 
 
 def colouring(seed, **settings):
     rng, model = random.Random(seed), pychoco.Model(**settings)
-    variables = model.intvars(7, 0, 2)
-    for _ in range(10):
+    variables = model.intvars(rng.randint(3, 9), 0, 2)
+    for _ in range(3 * len(variables) // 2):
         one, other = rng.sample(variables, 2)
         model.arithm(one, "!=", other).post()
     return model.get_solver(), variables
@@ -26,7 +26,7 @@ def listed(solutions, variables):
     return sorted(tuple(map(solution.get_int_val, variables)) for solution in solutions)
 
 
-@pytest.mark.parametrize("heuristic", [RESTLESS, "native:dom/wdeg+restarts"])
+@pytest.mark.parametrize("heuristic", ["dom/wdeg+restarts", "native:dom/wdeg+restarts"])
 def test_restarts_lose_no_optimal_solution(heuristic):
     def optimal(seed, steered):
         solver, variables = colouring(seed)
@@ -34,7 +34,7 @@ def test_restarts_lose_no_optimal_solution(heuristic):
             choco.apply(heuristic, variables)
         return listed(solver.find_all_optimal_solutions(variables[0], True), variables)
 
-    assert all(optimal(seed, True) == optimal(seed, False) for seed in range(30))
+    assert all(optimal(seed, True) == optimal(seed, False) for seed in range(60))
 
 
 def test_other_searches_do_restart():

@@ -14,6 +14,7 @@ from acebridge_problems import AllDifferent, InputError, Linear, Opaque, Table
 pc = pytest.importorskip("constraint")
 
 HEURISTICS = ["dom", "dom/wdeg+nogoods+bp", "cacd+k-way+promise"]
+SPREAD = [[3, 2, 0], [0, 2, 3], [1, 4]]
 
 
 def random_model(seed, solver=None):
@@ -123,23 +124,17 @@ def test_a_stock_solver_is_counted_as_we_count():
 @pytest.mark.skipif(not hasattr(pc, "VariableMaxSumConstraint"), reason="version 1.4 has none")
 @pytest.mark.parametrize("heuristic", ["dom", "max: index; value max: value"])
 @pytest.mark.parametrize(
-    "make, holds",
+    "kind, arguments, holds, domains",
     [
-        (lambda: pc.MaxProdConstraint(3), lambda a, b, c: a * b * c <= 3),
-        (lambda: pc.ExactProdConstraint(0), lambda a, b, c: a * b * c == 0),
-        (
-            lambda: pc.VariableExactSumConstraint("c", "ab", [1, -1, 1]),
-            lambda a, b, c: a - b == c,
-        ),
-        (
-            lambda: pc.VariableMaxSumConstraint("c", "ab", [2, -1, 1]),
-            lambda a, b, c: 2 * a - b <= c,
-        ),
+        ("MaxProd", [3], lambda a, b, c: a * b * c <= 3, [[3, 2, 0], [5, 3, 2], [3, 4]]),
+        ("ExactProd", [3], lambda a, b, c: a * b * c == 3, [[1, 0.5], [1, 3], [2, 3]]),
+        ("VariableExactSum", ["c", "ab", [1, -1, 1]], lambda a, b, c: a - b == c, SPREAD),
+        ("VariableMaxSum", ["c", "ab", [2, -1, 1]], lambda a, b, c: 2 * a - b <= c, SPREAD),
     ],
 )
-def test_constraints_that_misjudge_partial_assignments(make, holds, heuristic):
-    domains, model = [[3, 2, 0], [0, 2, 3], [1, 4]], pc.Problem(LearnedSolver(heuristic))
+def test_constraints_that_misjudge_partial_assignments(kind, arguments, holds, domains, heuristic):
+    model = pc.Problem(LearnedSolver(heuristic))
     for name, domain in zip("abc", domains, strict=True):
         model.addVariable(name, domain)
-    model.addConstraint(make(), "abc")
+    model.addConstraint(getattr(pc, f"{kind}Constraint")(*arguments), "abc")
     assert len(model.getSolutions()) == sum(holds(*each) for each in product(*domains))

@@ -117,6 +117,18 @@ def test_corners_of_integer_arithmetic(xcsp3, route, expression, expected):
     assert named_solutions(problem) == [(a,) for a in expected]
 
 
+@pytest.mark.parametrize("outer", ["min", "max", "div", "mod", "if"])
+@pytest.mark.parametrize("inner", ["div", "mod"])
+def test_a_guarded_divisor_may_be_zero(xcsp3, route, outer, inner):
+    unguarded = inner, "x", "y"
+    term = (outer, ("eq", "y", 0), 1, unguarded) if outer == "if" else (outer, unguarded, 2)
+    tree = "or", ("eq", "y", 0), ("eq", ("add", term, "b"), 1)
+    points = sorted(itertools.product(*DOMAINS.values()))
+    expected = [p for p in points if value(tree, dict(zip(DOMAINS, p, strict=True)))]
+    problem = xcsp3(declarations(DOMAINS), f"<intension>{text(tree)}</intension>")
+    assert named_solutions(narrowed(problem)) == expected
+
+
 def test_values_beyond_64_bits_are_exact(xcsp3):
     variables = '<var id="x">0..20</var><var id="y">0..40</var>'
     problem = xcsp3(variables, "<intension>eq(mod(pow(x,y),1000003),pow(2,4))</intension>")

@@ -1,4 +1,7 @@
-"""Arithmetic on domains too large for tables, stated in sums."""
+"""Arithmetic on domains too large for tables, stated in sums.
+
+Comparisons are built with `Call`, since `call` would demand that a guarded divisor is never 0.
+"""
 
 from __future__ import annotations
 
@@ -38,18 +41,18 @@ def division(d: Decomposer, result: Var, term: Call) -> None:
     if not isinstance(divisor, int):
         divisor = d.variable(total([divisor, Call("eq", divisor, 0)]))
     divisor = divisor or 1
-    d.post(call("eq", dividend, total([call("mul", divisor, quotient), remainder])))
-    d.post(call("lt", call("abs", remainder), call("abs", divisor)))
-    d.post_clause([call("lt", dividend, 0), call("ge", remainder, 0)])
-    d.post_clause([call("gt", dividend, 0), call("le", remainder, 0)])
+    d.post(Call("eq", dividend, total([call("mul", divisor, quotient), remainder])))
+    d.post(Call("lt", call("abs", remainder), call("abs", divisor)))
+    d.post_clause([Call("lt", dividend, 0), Call("le", 0, remainder)])
+    d.post_clause([Call("lt", 0, dividend), Call("le", remainder, 0)])
 
 
 def branch(d: Decomposer, result: Var, value: Term, other: Term, off: Term) -> None:
     """`result` is `value` where `off` is 0. Where it is 1, there is room to be `other`."""
     low, high = d.bounds(call("sub", other, value))
     gap = call("sub", result, value)
-    d.post(call("le", call("mul", low, off), gap))
-    d.post(call("le", gap, call("mul", high, off)))
+    d.post(Call("le", call("mul", low, off), gap))
+    d.post(Call("le", gap, call("mul", high, off)))
 
 
 def inequality(d: Decomposer, result: Var, term: Call) -> None:

@@ -279,10 +279,10 @@ class Decomposer:
             case Call("lt" | "le"):
                 arithmetic.inequality(self, result, term)
             case Call("min" | "max" as op, args):
-                beyond, reached = ("ge", "le") if op == "max" else ("le", "ge")
-                for arg in args:
-                    self.post(call(beyond, result, arg))
-                self.post_clause([call(reached, result, arg) for arg in args])
+                pairs = [(arg, result) if op == "max" else (result, arg) for arg in args]
+                for less, more in pairs:  # not `call`, which would demand that they are defined
+                    self.post(Call("le", less, more))
+                self.post_clause([Call("le", more, less) for less, more in pairs])
             case Call("if", (test, then, otherwise)):
                 arithmetic.branch(
                     self, result, then, otherwise, call("sub", 1, self.variable(test))

@@ -45,6 +45,7 @@ class Problem:
     origin: Origin | None = None
     _indices: dict[str, int] = field(default_factory=dict, init=False, repr=False)
     _codes: dict[Hashable, int] = field(default_factory=dict, init=False, repr=False)
+    _copies: dict[int, Integers] = field(default_factory=dict, init=False, repr=False)
 
     def violation(self, values: Sequence[int]) -> str | None:
         """Why `values`, one for each variable, is not a solution; None if it is one."""
@@ -220,7 +221,11 @@ class Problem:
             and tuples.shape[1:] == (len(xs),)
             and self.symbolic.isdisjoint(xs)
         ):
-            return tuples
+            # The caller may refill the array. While it is unchanged, its tables share one copy.
+            kept = self._copies.get(id(tuples))
+            if kept is None or not np.array_equal(kept, tuples):
+                kept = self._copies[id(tuples)] = tuples.copy()
+            return kept
         rows = [
             [
                 ANY

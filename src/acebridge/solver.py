@@ -60,12 +60,13 @@ class Options:
             "node_limit",
             "failure_limit",
             "work_limit",
-            "solution_limit",
             "seed",
         ):
             value = getattr(self, name)
             if value is not None and not value >= 0:
                 raise InputError(f"the {name.replace('_', ' ')} must be 0 or more, not {value}")
+        if self.solution_limit is not None and not self.solution_limit >= 1:
+            raise InputError(f"the solution limit must be 1 or more, not {self.solution_limit}")
         if self.propagation not in (None, *get_args(Propagation)):
             raise InputError(f"propagation must be one of {', '.join(get_args(Propagation))}")
 

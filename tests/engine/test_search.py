@@ -214,3 +214,18 @@ def test_a_changed_problem_is_prepared_again():
     assert solve(problem, count=True).solutions == 4
     problem.table(["q0"], [[1]])
     assert solve(problem, count=True).solutions == 1
+
+
+def test_a_table_keeps_the_rows_that_it_was_given():
+    problem, rows = Problem("refilled"), np.zeros((1, 2), np.int64)
+    for name in "abc":
+        problem.variable(name, range(3))
+    for scope, row in (("ab", [0, 1]), ("bc", [1, 2])):
+        rows[0] = row
+        problem.table(list(scope), rows)
+    assert solve(problem, seed=np.int64(1)).solution == {"a": 0, "b": 1, "c": 2}
+
+
+def test_a_count_cannot_stop_at_no_solution():
+    with pytest.raises(InputError, match="solution limit"):
+        solve(Problem("empty"), count=True, solution_limit=0)

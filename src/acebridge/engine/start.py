@@ -51,7 +51,7 @@ def new_state(
     _add_choice(s)
     _add_metrics(s)
     add_hierarchy(s, network)
-    s.random_state = (seed * 0x9E3779B97F4A7C15 + 1) % NO_LIMIT
+    s.random_state = (int(seed) * 0x9E3779B97F4A7C15 + 1) % NO_LIMIT
     shuffle_ties(s)
     return s
 
@@ -144,6 +144,8 @@ def _add_metrics(s: State) -> None:
         s.live_arcs = np.zeros(n, np.int64)
     if s.needs_tightness:
         s.tightness = np.zeros(links)
+    if s.needs_densities:
+        s.shares, s.shares_at = np.empty(links), np.zeros(links, np.int64)
     if s.needs_densities and s.kind_count:
         s.density, s.density_at = (
             aligned(s.member_slot_count, float, 1),

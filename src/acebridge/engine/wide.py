@@ -16,7 +16,7 @@ from acebridge_problems import ANY, AllDifferent, Clause, Constraint, Element, L
 from acebridge_problems.limits import Limit
 
 _LINEAR = {"<=": Kind.LINEAR_AT_MOST, "==": Kind.LINEAR_EQUAL, "!=": Kind.LINEAR_UNEQUAL}
-_EXPANDED_STARS = 100_000
+_EXPANDED_STARS, _EXPANDED_BITS = 100_000, 2**26
 _MASK_BITS = Limit(2**34, "rows times values in its tables of three or more variables")
 
 
@@ -71,7 +71,8 @@ def _conflicts(scope: tuple[int, ...], tuples: Ints, universes: Universes) -> It
     """The propagator counts conflicts, so `*` is expanded or, past a size, made a clause."""
     stars = tuples == ANY
     sizes = np.array([len(universes[x]) for x in scope], float)
-    if stars.any() and np.where(stars, sizes, 1).prod(axis=1).sum() > _EXPANDED_STARS:
+    rows = np.where(stars, sizes, 1).prod(axis=1).sum() if stars.any() else 0
+    if rows > _EXPANDED_STARS or rows * sizes.sum() > _EXPANDED_BITS:
         for row in tuples[stars.any(axis=1)].tolist():
             literals = [(x, v, False) for x, v in zip(scope, row, strict=True) if v != ANY]
             yield from _clause(literals, universes)

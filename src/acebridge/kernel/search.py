@@ -13,8 +13,11 @@ from acebridge.kernel.domains import (
 )
 from acebridge.kernel.marks import compiled, inline
 from acebridge.kernel.metrics.history import observe, observe_reductions
-from acebridge.kernel.propagation import propagate, propagate_until
+from acebridge.kernel.propagation import clear_agenda, propagate_until
 from acebridge.kernel.state import State
+
+_PROBE_WORK = 10**7
+"""A probe is judged on what it has removed by then, since sums can take millions of steps."""
 
 
 @inline
@@ -127,7 +130,10 @@ def probe_root(s: State) -> bool:
     if s.size[x] > 1 and has(s, x, a):
         top = s.trail_top
         keep_between(s, x, a, a)
-        consistent = propagate(s)
+        consistent = propagate_until(s, s.work + _PROBE_WORK)
+        if s.paused:
+            s.paused = False
+            clear_agenda(s)
         s.probes += 1
         s.probe_failures += not consistent
         observe_reductions(s, x, a, top, consistent)

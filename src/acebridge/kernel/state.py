@@ -290,6 +290,8 @@ class State(Network, Program, Hierarchy):
     live_weight: Floats  # of those arcs
     tightness: Floats  # by link
     tightness_at: int
+    shares: Floats  # by link: the sum over its variable's values
+    shares_at: Ints
     density: Floats
     density_at: Ints  # by constraint
     message: Floats

@@ -101,28 +101,27 @@ def conflicts(s: State, x: int, a: int) -> float:
     return total
 
 
-@compiled
-def _peak_density(s: State, x: int, wanted: int) -> float:
-    """The largest solution density of value `wanted`, or with -1 of any value."""
+@metric("densities", reach=1)
+def maxsd(s: State, x: int) -> float:
+    """The largest solution density of any of its values in any constraint (Pesant et al.)."""
     peak = 0.0
     for link in range(s.link_start[x], s.link_start[x + 1]):
         if s.link_slots[link] >= 0 and is_live(s, link):
             total = most = 0.0
             for a in values(s, x):
                 own = share(s, x, link, a)
-                total += own
-                most = max(most, own) if wanted < 0 or a == wanted else most
+                total, most = total + own, max(most, own)
             peak = max(peak, most / total)
     return peak
 
 
 @metric("densities", reach=1)
-def maxsd(s: State, x: int) -> float:
-    """The largest solution density of any of its values in any constraint (Pesant et al.)."""
-    return _peak_density(s, x, -1)
-
-
-@metric("densities", reach=1)
 def density(s: State, x: int, a: int) -> float:
     """The largest share of one constraint's solutions that use the value (Pesant et al.)."""
-    return _peak_density(s, x, a)
+    peak = 0.0
+    for link in range(s.link_start[x], s.link_start[x + 1]):
+        if s.link_slots[link] >= 0 and is_live(s, link):
+            if s.shares_at[link] != s.clock:
+                s.shares_at[link], s.shares[link] = s.clock, _total_share(s, x, link)
+            peak = max(peak, share(s, x, link, a) / s.shares[link])
+    return peak

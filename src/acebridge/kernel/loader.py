@@ -45,10 +45,7 @@ def load(function: Entry) -> Entry:
     name = f"{function.__name__}-{_fingerprint()}.bin"
     paths = [folder / name for folder in _cache_folders()]
     code = next(filter(None, map(_read, paths)), None)
-    if code is None:
-        code = _compile(function)
-        any(_write(path, code) for path in paths)
-    return _link(code)
+    return _link(code or _compile(function, paths))
 
 
 def _fingerprint() -> str:
@@ -84,7 +81,7 @@ def _write(path: Path, code: bytes) -> bool:
     return False
 
 
-def _compile(function: Entry) -> bytes:
+def _compile(function: Entry, paths: list[Path]) -> bytes:
     from acebridge.kernel.compiler import machine_code
 
     logging.getLogger("acebridge").warning("Compiling the solver; this happens once.")
@@ -92,12 +89,18 @@ def _compile(function: Entry) -> bytes:
 
     def work() -> None:
         try:
-            outcome.set_result(machine_code(function, _SYMBOL))
+            code = machine_code(function, _SYMBOL)
+            any(_write(path, code) for path in paths)
+            outcome.set_result(code)
         except Exception as error:
             outcome.set_exception(error)
 
-    # In a thread, because LLVM would keep Ctrl-C waiting for seconds.
-    threading.Thread(target=work, daemon=True).start()
+    # In a thread, because LLVM would keep Ctrl-C waiting for seconds. It cannot be stopped, so an
+    # exit or a fork that follows an interrupt waits for it.
+    thread = threading.Thread(target=work)
+    thread.start()
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(before=thread.join)
     return outcome.result()
 
 

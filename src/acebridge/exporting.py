@@ -10,9 +10,11 @@ from acebridge.sources import as_problem
 from acebridge_problems import InputError, check_writable, write_atomically
 
 FORMULAS = ("text", "latex")
-_COMMENT_SIGNS = {".py": "#", ".mzn": "%", ".tex": "%"}
+HAND_WRITTEN = (".py", ".mzn", ".tex")
 """People write such files by hand, so only one that ends with `_SIGNATURE` is replaced."""
 _SIGNATURE = "The end of a file from `ace export`, which may replace it."
+_COMMENT_SIGNS = {"minizinc": "%", "latex": "%", "ace": "", "text": ""}
+"""Where it is not `#`."""
 
 
 def export(
@@ -32,8 +34,9 @@ def export(
         if isinstance(given, str | PathLike) and _is_same_file(given, out):
             raise InputError(f"cannot write {out}: it is an input of this export")
     exported, suffix = as_heuristic(heuristic), Path(out).suffix.lower()
-    sign = _COMMENT_SIGNS.get(suffix)
-    earlier = Path(out).read_bytes().rstrip() if sign and os.path.isfile(out) else b""
+    guarded = Path(os.path.realpath(out)).suffix.lower() in HAND_WRITTEN
+    sign = _COMMENT_SIGNS.get(to, "#") if guarded else ""
+    earlier = Path(out).read_bytes().rstrip() if guarded and os.path.isfile(out) else b""
     if earlier and not earlier.endswith(_SIGNATURE.encode()):
         raise InputError(f"cannot write {out}: it is not an earlier export; choose another name")
     if to == "text":

@@ -76,6 +76,7 @@ def test_generate_learn_and_solve(ace, tmp_path):
         ("generate random:5-3-2-.5 --out set", "d "),
         ("learn random:10-3-.5-.3 --out triangle.col/h.json", "triangle.col"),
         ("learn triangle.col --colours 3 --out triangle.col", "one of the problems"),
+        ("learn random:10-3-.5-.3 --out model.py", "ace export"),
         ("frobnicate", "frobnicate"),
     ],
 )

@@ -3,6 +3,7 @@
 import atexit
 import errno
 import gc
+import io
 import logging
 import os
 import sys
@@ -40,7 +41,8 @@ def main() -> None:
     """Exit with 0 for any answer, 2 for bad input, 130 for an interrupt, 1 for a fault of ours."""
     logging.basicConfig(format="%(message)s")
     sys.set_int_max_str_digits(0)  # a count can have any number of digits
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     atexit.register(gc.freeze)  # collecting at exit would add a fifth to a small run
     try:
         sys.exit(ace.main(prog_name="ace", standalone_mode=False))
@@ -50,9 +52,9 @@ def main() -> None:
     except click.ClickException as error:
         _stop(error.format_message(), 2)
     except OSError as error:
-        if error.errno != errno.ENOSPC:
+        if error.errno not in (errno.ENOSPC, errno.ENAMETOOLONG):
             raise
-        _stop("the disk is full", 2)
+        _stop(str(error), 2)
     except ValueError as error:
         from acebridge_problems import InputError
 

@@ -21,7 +21,7 @@ from acebridge_exporters.hosting.runs import (
     prepare,
     require,
 )
-from acebridge_problems import Problem, Table
+from acebridge_problems import InputError, Problem, Table
 
 NAME = "choco"
 _TEMPLATE = Template(
@@ -67,11 +67,11 @@ class Choco:
 
     def read(self, model: Any) -> Problem | None:
         module = sys.modules.get("pychoco.variables.intvar")
-        if not is_list_of(model, module, "IntVar"):
+        if module is None:
             return None
-        from acebridge_exporters.choco import describe
+        from acebridge_exporters.choco import describe  # even for no model: see `choco.hooks`
 
-        return describe(model)
+        return describe(model) if is_list_of(model, module, "IntVar") else None
 
     def solve(self, problem: Problem, search: Search, options: Options) -> Run:
         self.require()
@@ -84,7 +84,7 @@ class Choco:
             load_kernel()
         if model:
             own = partial(_run, model.variables, False, model.description, search, options, report)
-            return model.finish(on_a_copy(own))
+            return model.finish(_confirmed(on_a_copy(own), model.variables, options))
         problem = enforceable(problem, NAME)
         posted = postable(problem)
         if posted is None or not posted.names:
@@ -102,6 +102,19 @@ class Choco:
 
     def export(self, heuristic: Heuristic, request: Export) -> str:
         return _TEMPLATE.fill(NAME, heuristic, request)
+
+
+def _confirmed(run: Run, variables: list[Any], options: Options) -> Run:
+    from acebridge_exporters.choco.hooks import predates_us
+    from acebridge_exporters.choco.model import cannot_be_completed, on_a_copy
+
+    doubtful = run.values is not None and predates_us(variables[0].model)
+    if doubtful and on_a_copy(partial(cannot_be_completed, variables, run.values or [], options)):
+        raise InputError(
+            "this Choco model has variables that we cannot find; "
+            "import acebridge_exporters.choco before you build it"
+        )
+    return run
 
 
 def _run(

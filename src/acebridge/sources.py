@@ -124,6 +124,7 @@ def problem_files(folder: str | PathLike[str]) -> list[Path]:
 
 def built_problems(builder: Builder, seeds: range) -> list[Problem]:
     problems = []
+    _recognised(None)  # a solver may have to prepare before the first model is made
     for call, model in builder.models(seeds):
         if (problem := _recognised(model)) is None:
             raise InputError(f"{call} must return a model, not a {type(model).__name__}")

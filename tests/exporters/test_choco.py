@@ -1,6 +1,8 @@
 """Users' Choco models, against Choco's own search."""
 
 import random
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -81,3 +83,33 @@ def test_a_model_that_learns_clauses_keeps_its_solutions(heuristic):
         assert listed(solver.find_all_solutions(), variables) == listed(
             plain.find_all_solutions(), own
         )
+
+
+EARLY = """
+import acebridge, pychoco
+
+def build(size):
+    model = pychoco.Model()
+    model.all_different(model.intvars(3, 0, 1), "NEQS").post()
+    return model.intvars(size, 0, 1)
+"""
+
+
+@pytest.mark.parametrize(
+    "call, expected",
+    [
+        ("acebridge.solve(build(2), 'dom')", "variables that we cannot find"),
+        ("print(acebridge.compare(acebridge.Builder(build, [2]), 'dom').runs[0])", "'unsat'"),
+    ],
+)
+def test_a_program_that_never_imports_the_exporter(call, expected):
+    done = subprocess.run([sys.executable, "-c", EARLY + call], capture_output=True, text=True)
+    assert expected in done.stdout + done.stderr
+
+
+def test_the_users_later_search_is_kept():
+    model = pychoco.Model()
+    first, solver = model.intvar(0, 3), model.get_solver()
+    choco.apply("dom", [first])
+    solver.set_input_order_ub_search(first, model.intvar(0, 1))
+    assert solver.find_solution().get_int_val(first) == 3

@@ -18,6 +18,11 @@ def before_search(model: Any, prepare: Callable[[str], None]) -> None:
     vars(model)["_before_search"] = prepare
 
 
+def predates_us(model: Any) -> bool:
+    """Whether it was made before these additions, and so may have variables that we cannot find."""
+    return "_lcg" not in vars(model)
+
+
 def learns_clauses(model: Any) -> bool:
     return bool(vars(model).get("_lcg"))
 
@@ -36,9 +41,21 @@ def _noting_lcg(make: Callable[..., None]) -> Callable[..., None]:
 def _preparing(start: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(start)
     def method(solver: Any, *arguments: Any, **keywords: Any) -> Any:
-        if prepare := vars(solver.model).pop("_before_search", None):
+        if prepare := vars(solver.model).get("_before_search"):
             prepare(start.__name__)
+            del solver.model._before_search
         return start(solver, *arguments, **keywords)
+
+    return method
+
+
+def _overriding(choose: Callable[..., None]) -> Callable[..., None]:
+    """A search that the user sets after ours takes its place."""
+
+    @wraps(choose)
+    def method(solver: Any, *arguments: Any, **keywords: Any) -> None:
+        vars(solver.model).pop("_before_search", None)
+        choose(solver, *arguments, **keywords)
 
     return method
 
@@ -59,6 +76,9 @@ def _extend_pychoco() -> None:
     Variable.__init__ = _keeping(Variable.__init__)  # type: ignore[method-assign]
     for name in _STARTS:
         setattr(Solver, name, _preparing(getattr(Solver, name)))
+    for name in dir(Solver):
+        if name.startswith("set_") and name.endswith("_search"):
+            setattr(Solver, name, _overriding(getattr(Solver, name)))
 
 
 _extend_pychoco()

@@ -1,5 +1,6 @@
 """Building a Problem in Choco, and running a search there."""
 
+import math
 import time
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -113,6 +114,16 @@ def _decisions(solver: Any) -> int:
     """Each one leads to a failure or to what Choco calls a node, as a root also is."""
     outcomes = java.get_node_count(solver._handle) + solver.get_fail_count()
     return int(max(outcomes - 1 - solver.get_restart_count(), 0))
+
+
+def cannot_be_completed(variables: list[Any], values: list[int], options: Options) -> bool:
+    """Whether Choco's own search, which knows all variables, refutes these values."""
+    model, solver = variables[0].model, variables[0].model.get_solver()
+    for variable, value in zip(variables, values, strict=True):
+        model.arithm(variable, "=", value).post()
+    solver.set_default_search()
+    found = solver.solve(None if options.timeout is None else f"{math.ceil(options.timeout)}s")
+    return not found and solver.get_search_state() == "TERMINATED"
 
 
 def probe(variables: list[Any]) -> tuple[Problem, list[int]] | None:

@@ -93,3 +93,11 @@ def test_a_missing_program_names_the_install_command(monkeypatch):
     monkeypatch.setenv("PATH", "")
     with pytest.raises(InputError, match="apt install minizinc"):
         SOLVER.version()
+
+
+@pytest.mark.parametrize("value, bound", [(2**31, 1), (1, 2**31)])
+def test_numbers_beyond_gecode_are_not_exported(value, bound):
+    problem = Problem("large")
+    problem.linear([problem.variable(name, [0, value]) for name in "ab"], [1, 1], "==", bound)
+    with pytest.raises(InputError, match="Gecode"):
+        SOLVER.export(parse_heuristic("dom"), Export(problem))

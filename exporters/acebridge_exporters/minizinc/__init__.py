@@ -23,7 +23,7 @@ from acebridge_exporters.static_order import (
     order_variants,
     static_order,
 )
-from acebridge_problems import InputError, Problem, Table
+from acebridge_problems import InputError, Linear, Problem, Table
 from acebridge_problems.domains import magnitude
 from acebridge_problems.limits import Limit
 
@@ -107,7 +107,7 @@ class MiniZinc:
     def solve(self, problem: Problem, search: Search, options: Options) -> Run:
         if options.propagation == "forward" or options.parameters:
             raise InputError(f"{NAME} takes neither forward checking nor parameters")
-        GECODE_VALUES.check(max(map(magnitude, problem.domains), default=0), problem.name)
+        _check_range(problem)
         if isinstance(search, Heuristic):
             load_kernel()
         began = time.perf_counter()
@@ -141,12 +141,20 @@ class MiniZinc:
     def export(self, heuristic: Heuristic, request: Export) -> str:
         if (problem := request.problem) is None:
             raise InputError("a MiniZinc order is made for one problem; name it with --problem")
+        _check_range(problem)
         search = search_for(heuristic, NAME)
         check_search(self, search)
         return model_text(problem, annotate(problem, search, 0)[0]) + named_output(problem)
 
 
 SOLVER = MiniZinc()
+
+
+def _check_range(problem: Problem) -> None:
+    GECODE_VALUES.check(max(map(magnitude, problem.domains), default=0), problem.name)
+    for c in problem.constraints:
+        if isinstance(c, Linear):
+            GECODE_VALUES.check(max(map(abs, [c.bound, *c.coefficients])), f"{problem.name}: a sum")
 
 
 def _program() -> str:

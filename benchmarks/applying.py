@@ -4,6 +4,7 @@ python benchmarks/applying.py
 """
 
 import random
+import statistics
 import time
 
 from ortools.sat.python import cp_model
@@ -31,7 +32,8 @@ def main():
     seconds("dom", 100, 500)  # imports
     print("| heuristic | build, s | apply, s | ratio |\n|---|---:|---:|---:|")
     for heuristic in HEURISTICS:
-        building, applying = seconds(heuristic, VARIABLES, CONSTRAINTS)
+        runs = [seconds(heuristic, VARIABLES, CONSTRAINTS) for _ in range(5)]
+        building, applying = map(statistics.median, zip(*runs, strict=True))
         print(f"| `{heuristic}` | {building:.2f} | {applying:.2f} | {applying / building:.1f}x |")
 
 

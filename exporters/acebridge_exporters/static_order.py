@@ -82,12 +82,15 @@ def static_order(
     lister = Scorer(held, parse_heuristic(rest), seed)
     lister.propagate()
     variables = list(_listed(lister, list(chosen) if dive else []))
+    s = diver.scorer.state
+    # Values that lead straight to a solution need no second choices, which can enlarge the model.
+    solved = not s.free_count and held is problem and Opaque not in map(type, held.constraints)
+    kept = 1 if solved else None
     choices = [
-        (x, [] if x in wide or not diver.ranks else chosen.get(x) or diver.values_now(x))
+        (x, [] if x in wide or not diver.ranks else (chosen.get(x) or diver.values_now(x))[:kept])
         for x in variables
         if x not in problem.auxiliary
     ]
-    s = diver.scorer.state
     work = (s.work + lister.state.work) / 1e9 + _STEP_WORK * (diver.probes + 2 * len(variables))
     dived = 1 - s.free_count / s.open_count
     return Order(choices, diver.probes + s.probes, diver.failures + s.probe_failures, work, dived)
@@ -132,6 +135,7 @@ class _Diver:
         if len(problem.names) >= _LOCAL_FROM:  # or beliefs would make the dive quadratic
             score_incrementally(s := self.scorer.state)
             s.reach = min(s.reach, 1)  # scores further from a change may lag: the order is as good
+            s.belief_rounds -= s.belief_rounds // 3  # later steps go over the same messages
         self.stages = heuristic.stages
         self.ranks = heuristic.deliberates or any(stage.values for stage in self.stages)
         self.probes, self.failures, self.dives = 0, 0, 1

@@ -28,6 +28,7 @@ class Variables:
         self._numbers: dict[View, int] = {}
         self._owners: dict[int, Literal] = {}
         self._domain = cache(_domain)
+        self.plain = cache(lambda variable: self.integer(Affine(variable)))
         starting: dict[int, list[tuple[int, ...]]] = {}
         # The order of the variables is the model's, whichever way it is encoded.
         for group in groups:
@@ -77,10 +78,6 @@ class Variables:
     def holder(self, variable: int) -> int:
         """The variable of the Problem that decides this one of the model."""
         return self.literal(variable)[0]
-
-    def plain(self, variable: int) -> int:
-        x = self._numbers.get((variable, 1, 0))  # type: ignore[call-overload]
-        return self.integer(Affine(variable)) if x is None else x
 
     def integer(self, view: Affine) -> int:
         """The variable that equals an expression. It is auxiliary unless it is the model's own."""

@@ -61,3 +61,7 @@ def test_the_checked_kernel_is_another_one_and_does_check(start):
 
 def test_code_that_needs_numba_to_run_is_refused(start):
     assert "cannot use numba_gamma" in start(measure="math.gamma")
+
+
+def test_it_compiles_where_the_user_has_switched_numba_off(start):
+    assert start(measure="2 * max(0.1, 0.2) * abs", NUMBA_DISABLE_JIT="1") == "[False, True] True"

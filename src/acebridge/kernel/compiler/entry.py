@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from functools import cache
 from typing import Any
+from unittest.mock import patch
 
 from llvmlite import ir
-from numba import types
+from numba import config, types
 from numba.core import cgutils
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
@@ -15,6 +16,7 @@ from acebridge.kernel.compiler.functions import LIBRARY, build, link_marked
 
 @global_compiler_lock
 @cache  # for a caller that was interrupted and asks again
+@patch.object(config, "DISABLE_JIT", 0)  # set for the user's own code; ours cannot run uncompiled
 def machine_code(function: Callable[..., bool], symbol: str) -> bytes:
     """An object file in which `symbol` is `function` of integers, as a C extension has one."""
     LIBRARY.enable_object_caching()

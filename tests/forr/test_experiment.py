@@ -105,6 +105,21 @@ def test_bad_files_are_refused(tmp_path, text, cause):
         run_file(written(tmp_path, text))
 
 
+def test_an_earlier_heuristic_is_removed_unless_it_is_read_or_a_copy(tmp_path):
+    out, start = tmp_path / "out", 'problems = "random:10-4-.4-.3"\n'
+    learning = start + 'phase = [{kind = "learning", count = 10}, {kind = "testing", count = 3}]'
+    testing = start + 'phase = [{kind = "testing", count = 3}]\n[[variant]]\nname = "a"\n'
+    run_file(written(tmp_path, learning), out=out, workers=1)
+    with pytest.raises(InputError, match="is an input"):
+        run_file(written(tmp_path, testing + 'heuristic = "out/experiment-1-1.json"'), out=out)
+    (copy := out / "experiment-2026-12.json").write_text("mine")
+    with pytest.raises(InputError, match=copy.name):
+        run_file(written(tmp_path, testing + 'heuristic = "dom"'), out=out)
+    copy.unlink()
+    run_file(written(tmp_path, testing + 'heuristic = "dom"'), out=out, workers=1)
+    assert sorted(path.name for path in out.iterdir()) == ["experiment.json", "experiment.md"]
+
+
 def test_a_users_own_file_is_not_replaced(tmp_path):
     (tmp_path / "experiment.md").write_text("mine")
     with pytest.raises(InputError, match="choose another"):

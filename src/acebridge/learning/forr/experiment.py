@@ -1,10 +1,10 @@
 """`ace experiment`: read the file, share out the runs, and write what they found."""
 
 import json
-import re
+import os
 import tomllib
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -28,6 +28,7 @@ from acebridge_problems import InputError, check_writable, write_atomically
 from acebridge_problems.files import read_bytes
 
 FORMAT = "acebridge-experiment"
+_LEARNED = "experiment-{}-{}.json"
 FIGURES, REPORT = "experiment.json", "experiment.md"
 
 
@@ -80,21 +81,23 @@ class Findings:
     def write(self, folder: Path) -> None:
         """The figures, the tables, and what the first run of each variant learned."""
         experiment = self.experiment
-        write_atomically(folder / FIGURES, json.dumps(self.as_json(), indent=1) + "\n")
+        names = [variant.name for variant in experiment.variant]
+        learned = {
+            _LEARNED.format(
+                experiment.problems.index(each.problems) + 1, names.index(each.variant) + 1
+            ): each.heuristic
+            for each in sorted(self.outcomes, key=lambda outcome: outcome.phase)
+            if each.heuristic and each.run == 0
+        }
+        for name in _written_earlier(folder) - {FIGURES, REPORT}:
+            (folder / name).unlink()
+        figures = self.as_json() | {"heuristics": list(learned)}
+        write_atomically(folder / FIGURES, json.dumps(figures, indent=1) + "\n")
         parts = [table.markdown() for table in tables(experiment, self.summary)]
         title = f"# {markdown_text(experiment.title or 'Experiment')}"
         write_atomically(folder / REPORT, "\n\n".join([title, *parts]) + "\n")
-        for path in folder.iterdir():
-            if re.fullmatch(r"experiment-\d+-\d+\.json", path.name):  # an earlier experiment's
-                path.unlink()
-        names = [variant.name for variant in experiment.variant]
-        for each in sorted(self.outcomes, key=lambda outcome: outcome.phase):
-            if each.heuristic and each.run == 0:
-                source, variant = (
-                    experiment.problems.index(each.problems),
-                    names.index(each.variant),
-                )
-                each.heuristic.save(folder / f"experiment-{source + 1}-{variant + 1}.json")
+        for name, heuristic in learned.items():
+            heuristic.save(folder / name)
 
 
 def run_experiment(
@@ -111,7 +114,7 @@ def run_experiment(
     ]
     sources = {name: read_sources(name, experiment.colours) for name in names}
     if out:
-        _claim(out)
+        _claim(out, experiment)
     jobs = [
         (name, run) for name in dict.fromkeys(experiment.problems) for run in range(experiment.runs)
     ]
@@ -142,16 +145,31 @@ def _check_names(experiment: Experiment) -> None:
             check_search(find_solver(variant.solver), read(variant.heuristic))
 
 
-def _claim(folder: Path) -> None:
-    """Only an earlier experiment's files may be replaced."""
+def _present(folder: Path) -> set[str]:
+    """The files that are named as an experiment's are."""
+    patterns = FIGURES, REPORT, _LEARNED.format("*", "*")
+    return {path.name for pattern in patterns for path in folder.glob(pattern)}
+
+
+def _written_earlier(folder: Path) -> set[str]:
+    with suppress(OSError, ValueError):
+        match json.loads((folder / FIGURES).read_bytes()):
+            case {"format": kind, "heuristics": list(names)} if kind == FORMAT:
+                return {name for name in _present(folder) if name in (FIGURES, REPORT, *names)}
+    return set()
+
+
+def _claim(folder: Path, experiment: Experiment) -> None:
+    """Only an earlier experiment's files may be replaced, and not if this one reads them."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        ours = (folder / FIGURES).exists() and FORMAT.encode() in (folder / FIGURES).read_bytes()[
-            :99
-        ]
     except OSError as error:
         raise InputError(f"cannot write to the folder {folder}: {error.strerror}") from None
-    taken = [*folder.glob(FIGURES), *folder.glob(REPORT), *folder.glob("experiment-*-*.json")]
-    require(ours or not taken, f"{folder} has files that no experiment wrote; choose another")
+    present = _present(folder)
+    if others := present - _written_earlier(folder):
+        raise InputError(f"no experiment wrote {folder / min(others)}; choose another folder")
+    inputs = {os.path.realpath(each.heuristic) for each in experiment.variant if each.heuristic}
+    for path in (folder / name for name in present):
+        require(os.path.realpath(path) not in inputs, f"{path} is an input; choose another folder")
     for name in (FIGURES, REPORT):
         check_writable(folder / name)

@@ -10,10 +10,10 @@ from acebridge.sources import as_problem
 from acebridge_problems import InputError, check_writable, write_atomically
 
 FORMULAS = ("text", "latex")
-HAND_WRITTEN = (".py", ".mzn", ".tex")
+_HAND_WRITTEN = (".py", ".mzn", ".tex")
 """People write such files by hand, so only one that ends with `_SIGNATURE` is replaced."""
 _SIGNATURE = "The end of a file from `ace export`, which may replace it."
-_COMMENT_SIGNS = {"minizinc": "%", "latex": "%", "ace": "", "text": ""}
+_COMMENT_SIGNS = {"minizinc": "%", "latex": "%", "text": "%", "ace": ""}
 """Where it is not `#`."""
 
 
@@ -34,7 +34,7 @@ def export(
         if isinstance(given, str | PathLike) and _is_same_file(given, out):
             raise InputError(f"cannot write {out}: it is an input of this export")
     exported, suffix = as_heuristic(heuristic), Path(out).suffix.lower()
-    guarded = Path(os.path.realpath(out)).suffix.lower() in HAND_WRITTEN
+    guarded = is_named_as_code(out)
     sign = _COMMENT_SIGNS.get(to, "#") if guarded else ""
     earlier = Path(out).read_bytes().rstrip() if guarded and os.path.isfile(out) else b""
     if earlier and not earlier.endswith(_SIGNATURE.encode()):
@@ -49,6 +49,13 @@ def export(
         described = None if problem is None else as_problem(problem, colours)
         text = find_solver(to).export(exported, Export(described, suffix, numba))
     write_atomically(out, f"{text}\n\n{sign} {_SIGNATURE}\n" if sign else text)
+
+
+def is_named_as_code(path: str | PathLike[str]) -> bool:
+    """Under its own name or, as a link, under its target's."""
+    return any(
+        Path(each).suffix.lower() in _HAND_WRITTEN for each in (path, os.path.realpath(path))
+    )
 
 
 def _is_same_file(one: str | PathLike[str], other: str | PathLike[str]) -> bool:

@@ -169,3 +169,11 @@ def test_only_an_earlier_export_is_replaced(tmp_path):
     with pytest.raises(InputError, match="not an earlier export"):
         acebridge.export("dom", "ortools-cp", script)
     assert script.read_text() == "import acebridge\n"
+
+
+@pytest.mark.parametrize("link, target", [("model.py", "run"), ("run", "model.py")])
+def test_a_script_behind_a_link_is_kept(tmp_path, link, target):
+    (tmp_path / target).write_text("mine")
+    (tmp_path / link).symlink_to(target)
+    with pytest.raises(InputError, match="not an earlier export"):
+        acebridge.export("dom", "ortools-cp", tmp_path / link)

@@ -1,6 +1,8 @@
 """Choco as one of our solvers. It is apart from `choco`, whose import loads pychoco."""
 
 import sys
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
 from typing import Any
@@ -84,7 +86,7 @@ class Choco:
             load_kernel()
         if model:
             own = partial(_run, model.variables, False, model.description, search, options, report)
-            return model.finish(_confirmed(on_a_copy(own), model.variables, options))
+            return model.finish(_confirmed(own, model.variables, options))
         problem = enforceable(problem, NAME)
         posted = postable(problem)
         if posted is None or not posted.names:
@@ -104,17 +106,22 @@ class Choco:
         return _TEMPLATE.fill(NAME, heuristic, request)
 
 
-def _confirmed(run: Run, variables: list[Any], options: Options) -> Run:
+def _confirmed(search: Callable[[], Run], variables: list[Any], options: Options) -> Run:
+    """A model that was built before our import may have variables that our search leaves out."""
     from acebridge_exporters.choco.hooks import predates_us
-    from acebridge_exporters.choco.model import cannot_be_completed, on_a_copy
+    from acebridge_exporters.choco.model import completion, on_a_copy
 
-    doubtful = run.values is not None and predates_us(variables[0].model)
-    if doubtful and on_a_copy(partial(cannot_be_completed, variables, run.values or [], options)):
-        raise InputError(
-            "this Choco model has variables that we cannot find; "
-            "import acebridge_exporters.choco before you build it"
-        )
-    return run
+    advice = "import acebridge_exporters.choco before you build it"
+    doubtful = predates_us(variables[0].model)
+    if doubtful and options.count:
+        raise InputError(f"to count the solutions of a Choco model, {advice}")
+    run = on_a_copy(search)
+    if not doubtful or run.values is None:
+        return run
+    status = on_a_copy(partial(completion, variables, run.values, options)).status
+    if status == "unsat":
+        raise InputError(f"this Choco model has variables that we cannot find; {advice}")
+    return run if status == "sat" else replace(run, status=status, values=None)
 
 
 def _run(

@@ -88,9 +88,9 @@ def test_a_model_that_learns_clauses_keeps_its_solutions(heuristic):
 EARLY = """
 import acebridge, pychoco
 
-def build(size):
+def build(size, holes=2):
     model = pychoco.Model()
-    model.all_different(model.intvars(3, 0, 1), "NEQS").post()
+    model.all_different(model.intvars(holes + 1, 1, holes), "NEQS").post()
     return model.intvars(size, 0, 1)
 """
 
@@ -99,6 +99,9 @@ def build(size):
     "call, expected",
     [
         ("acebridge.solve(build(2), 'dom')", "variables that we cannot find"),
+        ("print(acebridge.solve(build(2, 14), 'dom', node_limit=99))", "'unknown'"),
+        ("acebridge.solve(build(2), 'dom', count=True)", "to count the solutions"),
+        ("m = pychoco.Model(); print(acebridge.solve(m.intvars(2, 0, 1), 'dom'))", "'sat'"),
         ("print(acebridge.compare(acebridge.Builder(build, [2]), 'dom').runs[0])", "'unsat'"),
     ],
 )

@@ -1,6 +1,5 @@
 """Building a Problem in Choco, and running a search there."""
 
-import math
 import time
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -116,14 +115,13 @@ def _decisions(solver: Any) -> int:
     return int(max(outcomes - 1 - solver.get_restart_count(), 0))
 
 
-def cannot_be_completed(variables: list[Any], values: list[int], options: Options) -> bool:
-    """Whether Choco's own search, which knows all variables, refutes these values."""
-    model, solver = variables[0].model, variables[0].model.get_solver()
+def completion(variables: list[Any], values: list[int], options: Options) -> Run:
+    """Choco's own search, which knows all variables, for a solution with these values."""
+    model = variables[0].model
     for variable, value in zip(variables, values, strict=True):
         model.arithm(variable, "=", value).post()
-    solver.set_default_search()
-    found = solver.solve(None if options.timeout is None else f"{math.ceil(options.timeout)}s")
-    return not found and solver.get_search_state() == "TERMINATED"
+    model.get_solver().set_default_search()
+    return run(Variables(variables, are_all=True), options, Report("default"), Tally(options))
 
 
 def probe(variables: list[Any]) -> tuple[Problem, list[int]] | None:

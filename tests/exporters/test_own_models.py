@@ -249,3 +249,16 @@ def test_a_missing_solver_names_the_install_command(host, monkeypatch):
     with pytest.raises(InputError, match="pip install"):
         acebridge.solve(problem, "dom", host)
     assert acebridge.solve(problem, "dom", "cp-sat").status == "sat"
+
+
+def test_a_search_that_a_limit_ends_at_a_restart_leaves_no_nogoods():
+    for failures in range(1, 12):
+        solver = pywrapcp.Solver("reused")
+        xs = [solver.IntVar(0, 4) for _ in range(5)]
+        solver.Add(solver.AllDifferent(xs, False))
+        builder = ortools_cp.decision_builder(RESTLESS[1], xs)
+        impossible = solver.Compose([solver.ConstraintAdder(solver.Sum(xs) == 9), builder])
+        assert not solver.Solve(impossible, [solver.FailuresLimit(failures)])
+        solver.NewSearch(builder)
+        assert sum(iter(solver.NextSolution, False)) == 120
+        solver.EndSearch()

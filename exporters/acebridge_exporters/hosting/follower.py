@@ -59,7 +59,8 @@ class Follower:
         self._report, self._seed, self._depth = report, seed, depth
         self._mirror: Mirror | None = None
         self._offered: Decision | None = None
-        self._restarting = False
+        self.restarting = False
+        """The next root is that of our own restart, so our nogoods still hold there."""
         self._root: Domains = []
 
     def decide(self) -> Decision | Order:
@@ -91,7 +92,7 @@ class Follower:
         while refuted := mirror.retract():
             if mirror.restart_is_due:
                 mirror.restart(refuted)
-                self._restarting = True
+                self.restarting = True
                 self._report.restarts += 1
                 return Order.RESTART
             if len(mirror.path) == depth:
@@ -106,7 +107,7 @@ class Follower:
     def _at_root(self) -> Decision | Order:
         domains, mirror = self._host.domains(), self._mirror
         if mirror:
-            self._leave(mirror, ours=self._restarting and domains == self._root)
+            self._leave(mirror, ours=self.restarting and domains == self._root)
         self._root = domains
         if mirror and mirror.covers(domains):
             mirror.begin(domains)
@@ -134,4 +135,4 @@ class Follower:
             mirror.scorer.state.nogood_count, mirror.obeys_nogoods = 0, False
             mirror.stop_restarting()
         mirror.scorer.reset()
-        self._offered, self._restarting = None, False
+        self._offered, self.restarting = None, False

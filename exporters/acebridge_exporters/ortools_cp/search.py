@@ -118,15 +118,19 @@ def learned_builder(
 ) -> Any:
     """The heuristic to `depth`. Then the smallest domain, ties going to the first in `order`."""
     solver, variables = host.solver, host.variables
-    decide = Follower(host, heuristic, description, report, seed, depth).decide
-
+    follower, restarted_at = Follower(host, heuristic, description, report, seed, depth), 0
     assign = partial(_pywrapcp.Solver_AssignVariableValue, solver.this)
 
     def step() -> Any:
-        answer = decide()
+        nonlocal restarted_at
+        if follower.restarting:
+            # A restart backtracks once. After more, a limit has ended that search: this is another.
+            follower.restarting = solver.FailStamp() == restarted_at + 1
+        answer = follower.decide()
         if type(answer) is tuple:
             return assign(host.handles[answer[0]], answer[1])
         if answer is Order.RESTART:
+            restarted_at = solver.FailStamp()
             solver.RestartCurrentSearch()
         return None if answer is Order.TAKE_OVER else solver.FailDecision()
 

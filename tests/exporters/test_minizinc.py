@@ -83,6 +83,19 @@ def test_an_exported_model_runs_and_its_names_stay_text(tmp_path):
     assert lines[:2] == ['a"; \\(1+1) = red', 'b % = gr"een']
 
 
+def test_an_export_restarts_only_on_request(tmp_path):
+    def output(problem, *flags):
+        heuristic = with_settings("dom/wdeg", restarts=True)
+        acebridge.export(heuristic, "minizinc", path := tmp_path / "m.mzn", problem)
+        command = ["minizinc", "--solver", "gecode", "--time-limit", "20000", *flags, path]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+    small, hard = generated("random:4-3-.5-.3"), generated("random:20-6-.4-.36,unsat")
+    assert output(small, "-a").count("----------") == len(all_solutions(small)) > 1
+    assert "restarts=0" in output(hard, "-s")
+    assert "restarts=0" not in output(hard, "-s", "-D", "restarts=true")
+
+
 def test_values_beyond_gecode_are_refused():
     with pytest.raises(InputError, match="Gecode"):
         acebridge.solve(Problem(names=["a"], domains=[range(2**40)]), "dom", "minizinc")

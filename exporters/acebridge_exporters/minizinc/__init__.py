@@ -112,9 +112,10 @@ class MiniZinc:
             load_kernel()
         began = time.perf_counter()
         annotation, order, adapted = annotate(problem, search, options.seed)
-        annotation.restarts &= not options.count  # or it would find solutions twice
         text = model_text(problem, annotation, " :: domain" * (options.propagation == "global"))
         text += f"output [show([{','.join(f'x{x}' for x in range(len(problem.names)))}])];\n"
+        if annotation.restarts and not options.count and all(problem.domains):
+            text += "restarts = true;\n"
         start_work, node_work = _works(problem, len(text))
         start_work += order.work
         flags = _flags(options, time.perf_counter() - began, start_work, node_work)

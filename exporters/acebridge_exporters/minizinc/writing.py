@@ -103,7 +103,14 @@ class _Writer:
             variables = _listed(map(self._searched, annotation.variables))
             steps.append(f"int_search({variables}, {annotation.select}, indomain_min)")
         search = f"\n  :: seq_search([{', '.join(steps)}])" * bool(steps)
-        yield f"solve{search}{' :: restart_geometric(1.5, 10)' * annotation.restarts} satisfy;"
+        if annotation.restarts:
+            yield "% For one solution, run with -D restarts=true. A search for more would not end."
+            yield "opt bool: restarts;"
+            search += (
+                "\n  :: if occurs(restarts) /\\ deopt(restarts)"
+                " then restart_geometric(1.5, 10) else restart_none endif"
+            )
+        yield f"solve{search} satisfy;"
 
     def _constraint(self, c: Constraint) -> str:
         names = [f"x{x}" for x in c.scope]

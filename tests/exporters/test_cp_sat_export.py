@@ -34,6 +34,7 @@ def build(size):
     for slope in (-1, 0, 1):
         model.add_all_different(row + slope * i for i, row in enumerate(rows))
     model.add_abs_equality(rows[0], rows[1] - rows[2])
+    model.add_inverse(rows[3:5], [model.new_int_var(0, 1, name) for name in "ab"])
     return model
 """
 

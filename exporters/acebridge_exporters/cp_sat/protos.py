@@ -15,8 +15,14 @@ from acebridge_problems.files import read_bytes
 MARK = "acebridge:"
 """The names of the variables that we add to a model begin with this."""
 
-_REFERENCES = {"vars", "literals", "enforcement_literal", "active_literals"}
-_REFERENCES |= {"f_direct", "f_inverse"}
+_REFERENCES = {
+    "vars",
+    "literals",
+    "enforcement_literal",
+    "active_literals",
+    "f_direct",
+    "f_inverse",
+}
 _INTERVALS = {"intervals", "x_intervals", "y_intervals"}
 
 

@@ -43,6 +43,8 @@ class _Module:
                 case ast.Assign() | ast.AnnAssign():
                     stored = (n for n in global_names(node) if isinstance(n.ctx, ast.Store))
                     self.definitions |= {each.id: node for each in stored}
+                case ast.AugAssign():
+                    raise NotImplementedError(f"a bundle would lose {ast.unparse(node)}")
 
     def _hoist_imports(self, function: ast.FunctionDef) -> None:
         """A function may put off importing a part of ours, but a bundle holds that part."""

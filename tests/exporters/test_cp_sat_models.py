@@ -356,3 +356,29 @@ def test_a_second_call_follows_a_changed_hint():
         model.proto.solution_hint.values[0] = hint
         cp_sat.apply("min: dom; value min: (value - 5)**2", model, solver)
     assert (solver.solve(model), solver.value(x)) == (cp_model.OPTIMAL, 5)
+
+
+def test_a_hint_on_our_booleans_alone_is_taken_back():
+    model, solver = cp_model.CpModel(), cp_model.CpSolver()
+    model.maximize(x := model.new_int_var(0, 9, "x"))
+    cp_sat.apply("min: dom; value min: (value - 5)**2", model, solver)
+    for index in range(1, len(model.proto.variables)):
+        model.add_hint(model.get_int_var_from_proto_index(index), int(index == 1))
+    solver.parameters.fix_variables_to_their_hinted_value = True
+    cp_sat.apply("dom", model, solver)
+    assert (solver.solve(model), solver.value(x)) == (cp_model.OPTIMAL, 9)
+
+
+@pytest.mark.parametrize("alike", [False, True])
+def test_rectangles_with_one_optional_side_are_left_alone(alike):
+    model, solver = cp_model.CpModel(), cp_model.CpSolver()
+    sides = [], []
+    for _ in range(2):
+        present = model.new_bool_var("")
+        for own, literal in zip(sides, (present, present if alike else True), strict=True):
+            start = model.new_int_var(0, 2, "")
+            own.append(model.new_optional_fixed_size_interval_var(start, 2, literal, ""))
+    model.add_no_overlap_2d(*sides)
+    before = f"{model.proto}{solver.parameters}"
+    cp_sat.apply("dom", model, solver)
+    assert (f"{model.proto}{solver.parameters}" != before) == alike

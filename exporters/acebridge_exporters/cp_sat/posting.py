@@ -27,7 +27,7 @@ class Strategy:
     def __init__(self, model: Any, proto: Any) -> None:
         """`proto` is the model as a message, or None if it has no hint and nothing of ours."""
         self.model, self.count = model, len(model.proto.variables)
-        self.needs_presolve = proto is not None and _has_enforced_product(proto)
+        self.hazards = set() if proto is None else set(_hazards(proto))
         self.text: list[str] = []
         self.hints: dict[int, int] = {}
         self.ours: dict[str, int] = {}
@@ -68,15 +68,15 @@ class Strategy:
 
     def commit(self) -> None:
         """Write the additions to the model, with a hint for each that the user's hint decides."""
-        places = {variable: place for place, variable in enumerate(self.hints)}
-        for name, own in self.ours.items() if self.hints else ():
+        own = set(self.ours.values())
+        hints = {variable: value for variable, value in self.hints.items() if variable not in own}
+        for name, added in self.ours.items() if hints else ():
             variable, equals, value = name.removeprefix(MARK).partition("==")
-            if not equals or int(variable) in self.hints:
-                hint = int(bool(equals) and self.hints[int(variable)] == int(value))
-                if own in places:  # from an earlier call, and the user's hint may have changed
-                    self.model.proto.solution_hint.values[places[own]] = hint
-                else:
-                    self.text.append(f"solution_hint{{vars:{own} values:{hint}}}")
+            if not equals or int(variable) in hints:
+                hints[added] = int(bool(equals) and hints[int(variable)] == int(value))
+        if hints != self.hints:
+            self.model.clear_hints()
+            self.text.append(f"solution_hint{{vars:{list(hints)} values:{list(hints.values())}}}")
         self.model.proto.merge_text_format("".join(self.text))
 
     def _turns(self, view: View, domain: Domain, values: list[int]) -> Iterator[int]:
@@ -116,10 +116,16 @@ class Strategy:
         return self.ours[name]
 
 
-def _has_enforced_product(proto: Any) -> bool:
-    """Without presolve, CP-SAT 9.15 lists some solutions of a model with one more than once."""
-    products = (c for c in proto.constraints if c.HasField("int_prod"))
-    return any(c.enforcement_literal and len(c.int_prod.exprs) > 2 for c in products)
+def _hazards(proto: Any) -> Iterator[str]:
+    """The kinds of constraint on which CP-SAT 9.15 can go wrong, depending on how it searches."""
+    for c in proto.constraints:
+        kind = c.WhichOneof("constraint")
+        if kind == "int_prod" and c.enforcement_literal and len(c.int_prod.exprs) > 2:
+            yield kind  # without presolve, it lists some solutions twice
+        elif kind == "no_overlap_2d":
+            for sides in zip(c.no_overlap_2d.x_intervals, c.no_overlap_2d.y_intervals, strict=True):
+                if len({frozenset(proto.constraints[i].enforcement_literal) for i in sides}) > 1:
+                    yield kind  # it loses solutions, and which ones depends on the order
 
 
 def users_parameters(solver: Any) -> dict[str, Any]:

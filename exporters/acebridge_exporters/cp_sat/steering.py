@@ -15,6 +15,7 @@ from acebridge_exporters.cp_sat.plan import (
     NAME,
     Plan,
     made_safe,
+    native_plan,
     plan_of,
     workers_in,
 )
@@ -111,7 +112,7 @@ def steer(
         order = static_order(problem, search, seed, plan.dive, plan.rest)
         order.work += _READING_WORK * sum(len(c.scope) for c in problem.constraints)
     report = _set(plan, strategy, solver, len(problem.names), order.dived)
-    if plan.native == "dom":
+    if plan.native == "dom" and report.search != "own":
         own = [view for x, view in enumerate(views) if x not in problem.auxiliary]
         strategy.post_smallest_domain(own)
     elif report.search != "own":
@@ -126,9 +127,12 @@ def steer(
 def _set(plan: Plan, strategy: Strategy, solver: Any, size: int, dived: float) -> Report:
     theirs, optimises = users_parameters(solver), strategy.model.has_objective()
     plan, adapted = made_safe(plan, size, dived, optimises, workers_in(theirs, 0))
+    if "no_overlap_2d" in strategy.hazards:
+        plan = native_plan("default")
+        adapted = ["nothing is set, since a rectangle's two intervals differ in their presence"]
     adapted += [f"your {name} is kept" for name in plan.wanted() if name in theirs]
     parameters = {name: value for name, value in plan.wanted().items() if name not in theirs}
-    if strategy.needs_presolve and parameters.pop("cp_model_presolve", None) is not None:
+    if "int_prod" in strategy.hazards and parameters.pop("cp_model_presolve", None) is not None:
         adapted.append("presolve stays on, since the model has an enforced product")
     set_parameters(solver, parameters)
     return Report(plan.search, parameters, tuple(adapted))

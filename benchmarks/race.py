@@ -1,11 +1,12 @@
 """Time to an answer with a learned heuristic, against four solvers at their defaults.
 
-    python benchmarks/race.py [--instances FOLDER] [--keep DIR] [--rows NAME ...]
+    python benchmarks/race.py [--instances FOLDER] [--keep DIR] [--rows NAME ...] [--global]
 
 Each figure is the wall time of a whole command on one core, with starting and reading the file.
 CP-SAT's is that of its search alone. A peer is given up once its total passes the best peer's.
 Learning is that of `transfer.py`, whose `--keep` folder can be shared. A target is the last
-class that is listed for its row. Learning never sees the test problems.
+class that is listed for its row. Learning never sees the test problems. `--global` learns and
+solves with `--propagation global`, which matters only where there is an allDifferent.
 """
 
 import json
@@ -26,7 +27,11 @@ LARGER = {
     "sat": ["random:70-10-.27-.2,sat"],
     "unsat": ["random:110-8-.0866-.34"],
     "rb": ["rb:n=52,alpha=.7,r=3,p=.21,planted"],
-    "colouring": ["colouring:n=450,degree=4.5,colours=3", "colouring:n=450,degree=4.8,colours=3"],
+    "colouring": [
+        "colouring:n=450,degree=4.5,colours=3",
+        "colouring:n=900,degree=4.4,colours=3",
+        "colouring:n=450,degree=4.8,colours=3",
+    ],
     "qwh": ["qwh:order=28,holes=.42", "qwh:order=42,holes=.42"],
     "bqwh": [None, "qwh:order=30,holes=.38,balanced"],
 }
@@ -57,9 +62,10 @@ PEERS = {
 }
 
 
-def ours(heuristic_path):
+def ours(heuristic_path, options):
     def answer(path, seconds):
         command = [Path(sys.executable).with_name("ace"), "solve", path, "--json"]
+        command += [f"--{name}={value}" for name, value in options.items()]
         output, spent = peers.run([*command, "--heuristic", heuristic_path], seconds, one_core=True)
         return json.loads(output)["status"] if output else "unknown", spent
 
@@ -79,10 +85,10 @@ def total(solver, paths, answers, timeout, bound):
     return spent, stopped
 
 
-def heuristics(row, bench):
+def heuristics(row, bench, options):
     """In the order of LEARNING."""
-    yield bench.learned(row, 1, "time", target=LARGER[row.name][-1])
-    yield from (bench.learned(row, 1, objective) for objective in ("time", "failures"))
+    yield bench.learned(row, 1, "time", target=LARGER[row.name][-1], **options)
+    yield from (bench.learned(row, 1, objective, **options) for objective in ("time", "failures"))
 
 
 def line(row, large, bench, folder):
@@ -98,9 +104,10 @@ def line(row, large, bench, folder):
     for problem, path in zip(problems, paths, strict=True):
         write_xcsp3(problem, path)
     answers, best, results = {}, math.inf, []
-    for heuristic in heuristics(row, bench):
+    options = {"propagation": "global"} if arguments.is_global else {}
+    for heuristic in heuristics(row, bench, options):
         heuristic.save(learned := folder / "learned.json")
-        results.append(total(ours(learned), paths, answers, arguments.timeout, best))
+        results.append(total(ours(learned, options), paths, answers, arguments.timeout, best))
     for peer in PEERS.values():
         results.append(total(peer, paths, answers, arguments.timeout, best))
         best = min(best, results[-1][0])
@@ -113,6 +120,7 @@ def line(row, large, bench, folder):
 def main():
     parser = transfer.option_parser(__doc__)
     parser.add_argument("--timeout", type=float, default=8)
+    parser.add_argument("--global", dest="is_global", action="store_true")
     parser.set_defaults(count=4)
     arguments = parser.parse_args()
     heads = ["mean seconds (share of the fastest peer's)", *LEARNING, *PEERS]

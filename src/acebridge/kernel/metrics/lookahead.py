@@ -3,7 +3,7 @@
 from math import inf
 
 from acebridge.kernel.bits import popcount, set_bits
-from acebridge.kernel.domains import has, symbol, universe
+from acebridge.kernel.domains import integer, place_of, universe
 from acebridge.kernel.marks import compiled
 from acebridge.kernel.metrics.graph import is_live, links
 from acebridge.kernel.metrics.registry import metric
@@ -46,14 +46,7 @@ def demand(s: State, x: int, a: int) -> float:
     for y in range(s.variable_count):
         if s.size[y] > 1:
             s.work += 2 + min(s.size[y], 20)
-            low, high = 0, universe(s, y) - 1  # a universe is sorted
-            while low < high:
-                middle = (low + high) >> 1
-                if symbol(s, y, middle) < symbol(s, x, a):
-                    low = middle + 1
-                else:
-                    high = middle
-            count += symbol(s, y, low) == symbol(s, x, a) and has(s, y, low)
+            count += place_of(s, y, integer(s, x, a)) >= 0
     return count
 
 

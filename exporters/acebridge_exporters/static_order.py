@@ -36,6 +36,7 @@ _LONGEST = 500
 _WORK_ALLOWED, _WORK_PER_LINK = 2 * 10**9, 10**4
 """The dive ends here too, so that a heuristic that rescores everything is not quadratic."""
 _STEP_WORK = 1e-5
+_FAR, _SHALLOW = 1.5, 0.25
 
 Choice: TypeAlias = tuple[int, list[int]]
 """A variable, and values to try first. The rest follow from the smallest."""
@@ -47,6 +48,10 @@ class Validated:
     """The size of the largest problem on which it won."""
     parameters: Mapping[str, Any] = field(default_factory=dict)
     """The user's, under which it won."""
+
+    def rules_out(self, size: int, dived: float) -> bool:
+        """Far beyond it, a shallow dive foretells a long search, which a static order slows."""
+        return size > _FAR * self.variables and dived < _SHALLOW
 
 
 @dataclass

@@ -96,6 +96,20 @@ def test_an_export_restarts_only_on_request(tmp_path):
     assert "restarts=0" not in output(hard, "-s", "-D", "restarts=true")
 
 
+@pytest.mark.parametrize(
+    ("tightness", "validated", "ordered"), [(0.35, 30, False), (0.35, 50, True), (0.1, 30, True)]
+)
+def test_far_beyond_its_size_a_shallow_dive_leaves_the_search_to_gecode(
+    tightness, validated, ordered
+):
+    problem = generated(f"random:60-8-.16-{tightness}")
+    heuristic = with_settings(LEARNED, validated={"variables": validated})
+    run, own = (acebridge.solve(problem, each, "minizinc") for each in (heuristic, "default"))
+    assert run.status == own.status
+    assert ("int_search" in SOLVER.export(heuristic, Export(problem))) == ordered
+    assert ordered or (run.failures == own.failures and run.probe_failures > 0)
+
+
 def test_values_beyond_gecode_are_refused():
     with pytest.raises(InputError, match="Gecode"):
         acebridge.solve(Problem(names=["a"], domains=[range(2**40)]), "dom", "minizinc")

@@ -35,9 +35,6 @@ _SINGLES: dict[str, tuple[Any, ...]] = {
 }
 TUNABLE = _SINGLES | {name: (value,) for name, value in PATIENT.items()}
 """All that a heuristic may set."""
-_FAR, _SHALLOW = 1.5, 0.25
-"""On a model this many times the validated size, a dive that fixed less than this share of the
-variables foretells a long search, in which a static order only gets in CP-SAT's way."""
 BRANCHINGS = {"fixed": "FIXED_SEARCH", "alternate": "PARTIAL_FIXED_SEARCH"}
 NATIVES = ("default", "bare", "dom")
 
@@ -103,7 +100,7 @@ def made_safe(
         plan = replace(plan, search="alternate")
     elif plan.search != "own" and validated and size > validated.variables:
         adapted.append(f"it was validated on up to {validated.variables} variables, not {size}")
-        if size > _FAR * validated.variables and dived < _SHALLOW:
+        if validated.rules_out(size, dived):
             plan = replace(plan, search="own", parameters=plan.fallback or {})
             adapted.append("the order is not used, since its dive ended early")
         elif dived < 1 and plan.fallback is not None:

@@ -75,6 +75,8 @@ def annotate(problem: Problem, search: Search, seed: int) -> tuple[Annotation, O
         adapted.append(f"beyond {plan.validated.variables} variables, dom_w_deg leads the order")
         plan = replace(plan, select="dom_w_deg", values=None)
     order = static_order(problem, search, seed, plan.dive, plan.rest)
+    if plan.validated and plan.validated.rules_out(len(problem.names), order.dived):
+        return Annotation(decisions), order, ["the order is not used, since its dive ended early"]
     annotation = Annotation([x for x, _ in order.choices], plan.select, restarts=plan.restarts)
     # Only tables can be moved to the ranks, and dom_w_deg is blind to the other constraints.
     ranks_serve = plan.select != "dom_w_deg" or all(type(c) is Table for c in problem.constraints)

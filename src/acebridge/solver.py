@@ -83,6 +83,8 @@ class Run:
     probe_failures: int = 0
     """Dead ends among the probes. They are not in `failures`; `dead_ends` adds the two."""
     seconds: float = 0.0
+    processor_seconds: float | None = None
+    """Of all threads and child processes."""
     work: float | None = None
     """A repeatable stand-in for `seconds`, where the solver has one."""
     setup_work: float | None = None
@@ -94,7 +96,13 @@ class Run:
     solutions: int | None = None
     """Under `count`. It is the whole number only if no limit was reached."""
     objective: float | None = None
+    """The best found, in the model's own sense. Until it is proved, the status is `unknown`."""
     bound: float | None = None
+    """No solution is better than this."""
+    optimal: bool | None = None
+    """True only if `objective` is proved to be the best. None on a model without an objective."""
+    improvements: tuple[tuple[float, float], ...] = ()
+    """The seconds and the objective of each solution that beat all before it."""
     values: list[int] | None = None
     """The first solution, or the best: one value for each variable of the Problem."""
     adapted: tuple[str, ...] = ()

@@ -185,6 +185,7 @@ CASES = {
     "element: list= x[0] 1 x[0] | index= v | condition= (lt,x[1])": lambda x, v: (
         (x[0], 1, x[0])[v] < x[1]
     ),
+    "element reifiedBy='eq(v,1)': list= x[] | value= 2": lambda x, v: (2 in x) == (v == 1),
     "element: list= x[] | value= v": lambda x, v: v in x,
     "element: list= x[] | index rank='first'= v | value= 1": lambda x, v: (
         1 in x and x.index(1) == v

@@ -33,7 +33,7 @@ ARITHMETIC = {
 }
 RELATIONS = {
     **{name: (0, chain(getattr(operator, name))) for name in ("lt", "le", "ge", "gt", "eq")},
-    "ne": (0, lambda *values: len(set(values)) == len(values)),
+    "ne": (2, operator.ne),
     "in": (0, lambda a, *members: a in members),
     "notin": (0, lambda a, *members: a not in members),
 }

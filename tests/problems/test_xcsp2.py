@@ -62,9 +62,29 @@ def test_constraints_have_their_meaning(read, case):
         (instance("A B", "global:among", "[A B]"), "'among' is not supported"),
         (instance("A B", "global:element", "[A B]"), "do not fit"),
         (instance("A B", "R").replace('name="?"', 'type="WCSP"'), "WCSP"),
+        (instance("A B", "R", "B A"), "takes no <parameters>"),
+        (
+            instance("A B", "R").replace("<constraints", '<constraints maximalCost="3"'),
+            "maximalCost",
+        ),
+        (instance("A B", "R").replace('name="C0"', 'weight="2"'), "weight of <constraint>"),
+        (instance("A B", "R").replace('name="R"', 'name="R" defaultCost="2"'), "defaultCost"),
+        (instance("A B", "R").replace('"D"/>', '"D">1 2</variable>'), "stray text '1 2'"),
+        (instance("A B", "R").replace("</constraint>", "<not/></constraint>"), "<not> inside"),
+        (instance("A B", "P", "A B 1</parameters><parameters>A B 2"), "a second <parameters>"),
+        (instance("A B", "P", "A B 1").replace("int Y", "int X"), "like `int X int Y`"),
+        (instance("A B", "P", "A B 1").replace("int Y", "bool Y"), "like `int X int Y`"),
     ],
-    ids=range(8),
+    ids=range(17),
 )
 def test_bad_files_name_the_cause(read, content, cause):
     with pytest.raises(InputError, match=cause):
         read(content)
+
+
+@pytest.mark.parametrize("count", ['nbTuples="2"', 'nbValues="4"', 'nbVariables="3"', 'arity="2"'])
+def test_a_count_that_the_content_contradicts_gets_a_notice(read, count, caplog):
+    read(instance("A B", "R"))
+    assert not caplog.messages
+    read(instance("A B", "R").replace(count, count[:-2] + '7"'))
+    assert f"declares {count[:-4]}='7' but has {count[-2]}" in caplog.text

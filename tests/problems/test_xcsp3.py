@@ -13,6 +13,7 @@ SMALL = (
     '<instance format="XCSP3" type="CSP">\n<variables>\n<array id="x" size="[3]"> 0..2 </array>\n'
     "</variables>\n<constraints>\n<allDifferent> x[] </allDifferent>\n</constraints>\n</instance>\n"
 )
+SYMBOLIC = SMALL.replace("size=", 'type="symbolic" size=')
 
 
 def scopes(problem):
@@ -54,6 +55,13 @@ def test_symbolic_variables(xcsp3):
         "<instantiation><list> c[2] </list><values> blue </values></instantiation>",
     )
     assert named_solutions(problem) == [("green", "red", "blue", 1)]
+
+
+def test_a_name_of_both_a_variable_and_a_symbol_is_refused_where_it_could_be_either(xcsp3):
+    variables = '<var id="a" type="symbolic"> a b </var><var id="c" as="a"/>'
+    assert count_solutions(xcsp3(variables, "<allDifferent> a c </allDifferent>")) == 2
+    with pytest.raises(InputError, match="a is both a variable and a symbol"):
+        xcsp3(variables, "<intension> eq(c,a) </intension>")
 
 
 def test_groups_blocks_and_aliases(xcsp3):
@@ -146,6 +154,26 @@ def test_files_as_people_save_them(read, name, content):
         ),
         ("<extension><list>x[0]</list><supports/><conflicts/></extension>", "<supports> is not"),
         ("<group><intension>eq(%0,%1)</intension><args>x[0]</args></group>", "takes 2 arguments"),
+        (
+            "<group><intension>eq(%0,%1)</intension><args>x[0..2]</args></group>",
+            "2 arguments, not 3",
+        ),
+        ('<slide><list collect="3">x[]</list><allEqual>%0 %1</allEqual></slide>', "not 3"),
+        ("<slide><list>x[0]</list><list>x[]</list><allEqual>%0 %1</allEqual></slide>", "windows"),
+        ("<intension>or(ne(x[0],x[1],x[2]),x[3])</intension>", "ne on 3 terms.*PyCSP3"),
+        ('<element reifiedBy="x[0]"><list>x[]</list><value>1</value></element>', "0/1 variable"),
+        ("<extension><list>s</list><supports>a;b</supports></extension>", "'a;b' is not one"),
+        ("<extension><list>s s</list><supports>(a,{a,b})</supports></extension>", "not one"),
+        ("<instantiation><list>s s</list><values>a, a</values></instantiation>", "'a,' is not one"),
+        ("<mdd><list>x[0]</list><transitions>(r,1,t u)</transitions></mdd>", "'t u' is not one"),
+        (
+            "<regular><list>x[]</list><transitions>(a,1,b)</transitions><start>a</start>"
+            "<final>a, b</final></regular>",
+            "'a,' is not one",
+        ),
+        ("<lex><matrix>(x[0],,x[1])(x[2],x[3],)</matrix></lex>", "empty item"),
+        ('<allEqual><list as="x"/></allEqual>', "names a <array> from a <list>"),
+        ('<allEqual id="s"><list as="s"/></allEqual>', "one other element"),
         ('<slide><list offset="0">x[]</list><allEqual>%0 %1</allEqual></slide>', "offset"),
         ("<intension>eq(x[0],99999999999999999999)</intension>", "past the limit"),
         ("<intension>eq(pow(x[0],999999999999),1)</intension>", "past the limit of 4,096 bits"),
@@ -175,9 +203,19 @@ def test_what_cannot_be_honoured_is_refused_by_name(xcsp3, constraint, cause):
         (SMALL.replace("</variables>", '<var id="x">1</var></variables>'), "declared twice"),
         (SMALL.replace("</variables>", '<var id="y" as="y"/></variables>'), "circle"),
         (SMALL.replace("[3]", "[100000][100000]"), "limit of 2,000,000 variables"),
+        (SMALL.replace("size=", 'min="1" size='), "attribute min of <array>"),
+        (SMALL.replace("array", "var"), "attribute size of <var>"),
+        (SMALL.replace("0..2", '<domain for="x[]" step="2">0..2</domain>'), "attribute step"),
+        (SMALL.replace("<variables", '<variables n="3"'), "attribute n of <variables>"),
+        (SMALL.replace("format=", 'ub="3" format='), "attribute ub of <instance>"),
+        (SMALL.replace("XCSP3", "XCSP4"), "format 'XCSP4'"),
+        (SMALL.replace("</inst", "<annotations><sum/></annotations></inst"), "annotation <sum>"),
+        (SYMBOLIC.replace("0..2", "red, green"), "'red,' is not one"),
+        (SYMBOLIC, "'0..2' is not one"),
+        (SYMBOLIC.replace("0..2", "1 a"), "1 is an integer"),
         ('<!DOCTYPE a [<!ENTITY e "0">]>' + SMALL, "entity"),
     ],
-    ids=range(14),
+    ids=range(24),
 )
 def test_bad_files_name_the_cause(read, content, cause):
     with pytest.raises(InputError, match=f"case.xml: .*{cause}"):

@@ -16,8 +16,10 @@ from acebridge_problems.problem import Problem
 __all__ = ["instance_files", "read_problem", "write_xcsp3"]
 
 _XML_SUFFIXES = (".xml", ".xcsp", ".xcsp3")
-_SUFFIXES = (*_XML_SUFFIXES, ".col", ".dimacs")
+_GRAPH_SUFFIXES = (".col", ".dimacs")
+_SUFFIXES = (*_XML_SUFFIXES, *_GRAPH_SUFFIXES)
 _XML_START = re.compile(rb"[\s\x00\xef\xbb\xbf\xfe\xff]*<")
+_GRAPH_HEADER = re.compile(rb"(?:^|[\r\n\xbf])[ \t]*+p[ \t]++(?:edges?|col)\b", re.IGNORECASE)
 
 
 def read_problem(path: PathLike, colours: int | None = None) -> Problem:
@@ -27,22 +29,28 @@ def read_problem(path: PathLike, colours: int | None = None) -> Problem:
         content = read_bytes(file)
         if not content or content.isspace():
             raise InputError("the file is empty")
-        if _XML_START.match(content) or uncompressed_name(file).suffix.lower() in _XML_SUFFIXES:
-            problem = _read_xml(content)
-        else:
+        suffix = uncompressed_name(file).suffix.lower()
+        if _XML_START.match(content) or suffix in _XML_SUFFIXES:
+            problem = _read_xml(content, str(path))
+        elif suffix in _GRAPH_SUFFIXES or _GRAPH_HEADER.search(content):
             problem = read_dimacs(content, str(path), colours)
+        else:
+            raise InputError(
+                "the file is of no known format: it is not XCSP, which is XML, and it has no "
+                "line `p edge VERTICES EDGES`, which a graph starts with"
+            )
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     problem.name = file.name
     return problem
 
 
-def _read_xml(content: bytes) -> Problem:
+def _read_xml(content: bytes, source: str) -> Problem:
     root = parse_xml(content)
     if root.tag != "instance" or root.find("variables") is None:
         raise InputError("not an XCSP instance: it has no <instance> with <variables> inside")
     older = root.find("presentation") is not None or root.find("domains") is not None
-    return read_xcsp2(root) if older else read_xcsp3(root)
+    return read_xcsp2(root, source) if older else read_xcsp3(root)
 
 
 def instance_files(folder: PathLike, more_suffixes: Sequence[str] = ()) -> list[Path]:

@@ -1,15 +1,17 @@
 """DIMACS graphs, read as colouring problems."""
 
 import io
-import logging
+import re
 
 from acebridge_problems import limits
 from acebridge_problems.constraints import AllDifferent
 from acebridge_problems.errors import InputError
+from acebridge_problems.formats.notation import notice
 from acebridge_problems.problem import Problem
 
-# Comments, and the vertex weights and generator's notes of the DIMACS challenge format.
-_IGNORED = {"n", "v", "d", "x"}
+# The generator's notes of the DIMACS challenge format: coordinates, dimension and parameters.
+_IGNORED = {"v", "d", "x"}
+_WEIGHT = re.compile(r"[+-]?[0-9.]+(e[+-]?[0-9]+)?")
 _COMMENTS = ("c", "#", "%")
 
 
@@ -37,11 +39,13 @@ def _graph(content: bytes, source: str) -> tuple[int, list[tuple[int, int]]]:
             if kind == "e" and vertices is not None:
                 u, v = _edge(fields, vertices)
                 listed += 1
-                weighted += len(fields) > 2
+                weighted += _weights(fields[2:])
                 if u == v:
                     loops.append(u + 1)
                 else:
                     edges[u, v] = None
+            elif kind == "n" and vertices is not None:
+                weighted += _weights(fields[1:])
             elif kind == "p" and vertices is None:
                 count, declared = _header(fields)
                 vertices = list(range(count))
@@ -55,12 +59,12 @@ def _graph(content: bytes, source: str) -> tuple[int, list[tuple[int, int]]]:
     if vertices is None:
         raise InputError("not a DIMACS graph: it has no line `p edge VERTICES EDGES`")
     limits.CONSTRAINTS.check(len(edges), "the graph")
-    _check_count(declared, listed, content, source)
+    _check_count(declared, listed, len(edges) + len(set(loops)), content, source)
     if weighted:
-        _notice(f"{source}: ignored the weights on {weighted} edges")
+        notice(source, f"ignored the weights on {weighted} edges or vertices")
     if loops:
         more = f" and {len(set(loops)) - 1} more" if len(set(loops)) > 1 else ""
-        _notice(f"{source}: ignored the self-loop on vertex {loops[0]}{more}")
+        notice(source, f"ignored the self-loop on vertex {loops[0]}{more}")
     return len(vertices), list(edges)
 
 
@@ -73,12 +77,19 @@ def _header(fields: list[str]) -> tuple[int, int]:
 
 
 def _edge(fields: list[str], vertices: list[int]) -> tuple[int, int]:
-    if len(fields) not in (2, 3):
-        raise InputError("an edge has two vertices, and at most a weight")
+    if len(fields) < 2:
+        raise InputError("an edge has two vertices")
     u, v = sorted(map(_natural, fields[:2]))
     if u < 1 or v > len(vertices):
         raise InputError(f"vertices are numbered from 1 to {len(vertices)}")
     return vertices[u - 1], vertices[v - 1]
+
+
+def _weights(fields: list[str]) -> int:
+    """How many weights end the line, which is at most one."""
+    if len(fields) > 1 or not all(map(_WEIGHT.fullmatch, fields)):
+        raise InputError("only one number, a weight, may follow the vertices")
+    return len(fields)
 
 
 def _natural(text: str) -> int:
@@ -87,15 +98,11 @@ def _natural(text: str) -> int:
     return int(text)
 
 
-def _check_count(declared: int, listed: int, content: bytes, source: str) -> None:
-    """Published counts are often wrong, and some count each edge twice, so few are refused."""
-    if listed >= declared or 2 * listed == declared:
+def _check_count(declared: int, listed: int, distinct: int, content: bytes, source: str) -> None:
+    """Published counts are often wrong, so only a file that also ends abruptly is refused."""
+    if declared in (listed, distinct):
         return
-    counts = f"it lists {listed} of the {declared} edges that it declares"
-    if not content.endswith((b"\n", b"\r")):
+    counts = f"it lists {listed} edges and declares {declared}"
+    if listed < declared and not content.endswith((b"\n", b"\r")):
         raise InputError(f"the file seems truncated: {counts}, and its last line has no end")
-    _notice(f"{source}: {counts}; check that the file is whole")
-
-
-def _notice(message: str) -> None:
-    logging.getLogger("acebridge").warning(message)
+    notice(source, f"{counts}; check that the file is whole")

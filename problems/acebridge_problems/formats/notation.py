@@ -1,5 +1,6 @@
 """The text inside XCSP files: integers, intervals, tuples and functional expressions."""
 
+import logging
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -16,6 +17,10 @@ from acebridge_problems.domains import Domain, Integers, domain_of
 from acebridge_problems.errors import InputError
 
 INTEGER = re.compile(r"[+-]?[0-9]+")
+REMARKS = frozenset({"id", "class", "note"})
+"""Attributes that any element may have, and that do not change its meaning."""
+_SCHEMA_HINT = "{http://www.w3.org/2001/XMLSchema-instance}"
+_WORD = re.compile(r"\w+(?:[-.]\w+)*")
 _TOKEN = re.compile(r"[^\s(),]+(?:\s*\()?|\S")
 
 
@@ -44,6 +49,13 @@ def attribute(node: Element, name: str) -> str:
     return value
 
 
+def check_attributes(node: Element, *known: str) -> None:
+    """Refuse any attribute that is neither known nor a remark."""
+    for name in node.attrib:
+        if name not in known and name not in REMARKS and not name.startswith(_SCHEMA_HINT):
+            raise InputError(f"the attribute {name} of <{node.tag}> is not supported")
+
+
 def text_of(node: Element) -> str:
     if len(node):
         raise InputError(f"<{node[0].tag}> inside <{node.tag}> is not supported")
@@ -61,6 +73,20 @@ def children(node: Element) -> list[Element]:
 def quoted(text: str) -> str:
     shown = " ".join(text[:400].split())
     return repr(shown if len(shown) <= 60 else shown[:57] + "...")
+
+
+def notice(source: str, message: str) -> None:
+    logging.getLogger("acebridge").warning("%s: %s", source, message)
+
+
+def word(text: str) -> str:
+    """A symbol or a state. Punctuation in one is a separator that XCSP3 does not have there."""
+    if not _WORD.fullmatch(text):
+        raise InputError(
+            f"{quoted(text)} is not one symbol or state; "
+            "separate them by spaces in a list, and by commas in a tuple"
+        )
+    return text
 
 
 def integer(text: str) -> int:
@@ -134,7 +160,9 @@ def rows(text: str) -> Iterator[list[str]]:
     if text and (text[0], text[-1]) != ("(", ")"):
         raise InputError(f"expected tuples such as (a,b)(c,d), not {quoted(text)}")
     for row in re.split(r"\)\s*\(", text[1:-1]) if text else ():
-        yield split(row, ",")
+        if not all(items := split(row, ",")):
+            raise InputError(f"the tuple {quoted(f'({row})')} has an empty item")
+        yield items
 
 
 def integer_tuples(text: str, arity: int, bars: bool = False) -> Integers:
@@ -199,6 +227,11 @@ def _close(inner: _Open, outer: _Open, symbolic: Callable[[Term], bool]) -> None
         return
     if inner.op in ("in", "notin") and not inner.sets:
         raise InputError(f"the second operand of {inner.op} must be a set()")
+    if inner.op == "ne" and len(inner.args) > 2:
+        raise InputError(
+            f"ne on {len(inner.args)} terms means 'all different' to XCSP3's checker but 'not all "
+            "equal' to PyCSP3; write <allDifferent> or and(ne(a,b),...), or else not(eq(a,b,c))"
+        )
     kinds = set(map(symbolic, inner.args))
     if True in kinds and (False in kinds or inner.op not in ("eq", "ne", "in", "notin")):
         raise InputError(f"{inner.op} is given a symbol where it needs an integer")

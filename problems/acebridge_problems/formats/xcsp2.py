@@ -1,7 +1,7 @@
 """XCSP 2.0 and 2.1 satisfaction problems, in the abridged notation in which they are published."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 from xml.etree.ElementTree import Element
 
@@ -17,31 +17,75 @@ from acebridge_problems.formats import notation
 from acebridge_problems.formats.notation import attribute, quoted
 from acebridge_problems.problem import Problem
 
-_SECTIONS = {
-    "domains": "domain",
-    "variables": "variable",
-    "relations": "relation",
-    "predicates": "predicate",
-    "constraints": "constraint",
-}
 _ATOMS = ("eq", "ne", "lt", "le", "gt", "ge", "nil")
+_SECTIONS = ("domains", "variables", "relations", "predicates", "constraints")
+_NOTATIONS = ("functional", "math", "postfix", "infix")  # the same expression in several forms
+_PRESENTATION = (
+    "name format type maxConstraintArity nbSolutions solution "
+    "minViolatedConstraints maxSatisfiableConstraints"
+)
+# Each element's attributes, and the elements that it may hold. None stands for text.
+_GRAMMAR: dict[str, tuple[str, tuple[str, ...] | None]] = {
+    "instance": ("", ("presentation", *_SECTIONS)),
+    "presentation": (_PRESENTATION, None),
+    **{tag: (f"nb{tag.title()}", (tag[:-1],)) for tag in _SECTIONS},
+    "domain": ("name nbValues", None),
+    "variable": ("name domain", ()),
+    "relation": ("name arity nbTuples semantics defaultCost", None),
+    "predicate": ("name", ("parameters", "expression")),
+    "expression": ("", _NOTATIONS),
+    "constraint": ("name arity scope reference", ("parameters",)),
+    **dict.fromkeys(_ATOMS, ("", ())),
+}
 
 
-def read_xcsp2(root: Element) -> Problem:
-    for section in notation.children(root):
-        if section.tag == "presentation":
-            if (kind := section.get("type", "CSP").strip().upper()) != "CSP":
-                raise InputError(f"problems of type {quoted(kind)} are not supported, only CSP")
-        elif section.tag not in _SECTIONS:
-            raise InputError(f"the section <{section.tag}> is not supported")
-        elif strays := [
-            n.tag for n in notation.children(section) if n.tag != _SECTIONS[section.tag]
-        ]:
-            raise InputError(f"<{strays[0]}> inside <{section.tag}> is not supported")
+def read_xcsp2(root: Element, source: str) -> Problem:
+    for section in root.iterfind("presentation"):
+        if (kind := section.get("type", "CSP").strip().upper()) != "CSP":
+            raise InputError(f"problems of type {quoted(kind)} are not supported, only CSP")
+    _check_grammar(root)
     reader = _Reader(root)
     _each(root, "variables", reader.declare)
     _each(root, "constraints", reader.post)
+    if wrong := list(_wrong_counts(root)):
+        notation.notice(source, f"{wrong[0]} ({len(wrong)} such in all); check the file")
     return reader.d.finish()
+
+
+def _check_grammar(node: Element) -> None:
+    attributes, inside = _GRAMMAR[node.tag]
+    notation.check_attributes(node, *attributes.split())
+    if inside is None:
+        notation.text_of(node)
+        return
+    for child in notation.children(node):
+        if child.tag not in inside:
+            raise InputError(f"<{child.tag}> inside <{node.tag}> is not supported")
+        if node.tag not in _SECTIONS and node.find(child.tag) is not child:
+            raise InputError(f"<{node.tag}> has a second <{child.tag}>")
+        if child.tag in _GRAMMAR:
+            _check_grammar(child)
+        elif child.tag != "math":  # MathML has attributes of its own
+            notation.check_attributes(child)
+
+
+def _wrong_counts(root: Element) -> Iterator[str]:
+    """The counts that the file declares and its content contradicts."""
+    for node in root.iter():
+        for name, declared in node.attrib.items():
+            text = node.text or ""
+            if node.tag in _SECTIONS and name.startswith("nb"):
+                found = len(node)
+            elif name == "nbValues":
+                found = sum(map(len, notation.spans(text)))
+            elif name == "nbTuples":
+                found = sum(1 for row in text.split("|") if row.strip())
+            elif name == "arity" and (listed := node.get("scope", text.partition("|")[0]).split()):
+                found = len(listed)
+            else:
+                continue
+            if declared.strip() != str(found):
+                yield f"<{node.tag}> declares {name}={quoted(declared)} but has {found}"
 
 
 def _each(root: Element, section: str, action: Callable[[Element], None]) -> None:
@@ -84,6 +128,8 @@ class _Reader:
         elif reference not in self._references:
             raise InputError(f"undeclared relation or predicate {quoted(reference)}")
         elif self._references[reference].tag == "relation":
+            if parameters not in ([], list(map(Var, scope))):
+                raise InputError("a relation applies to the scope, and takes no <parameters>")
             self._relation(self._references[reference], scope)
         else:
             self._predicate(self._references[reference], parameters)
@@ -92,6 +138,8 @@ class _Reader:
         semantics = attribute(node, "semantics").lower()
         if semantics not in ("supports", "conflicts"):
             raise InputError(f"relations with the semantics {quoted(semantics)} are not supported")
+        if "defaultCost" in node.attrib:
+            raise InputError("the attribute defaultCost of <relation> is not supported")
         key = node, len(scope)
         if key not in self._tuples:
             text = notation.text_of(node)
@@ -100,7 +148,12 @@ class _Reader:
         self.d.add(normal.table(scope, self._tuples[key], semantics == "supports"))
 
     def _predicate(self, node: Element, given: list[Any]) -> None:
-        formal = node.findtext("parameters", "").split()[1::2]
+        declared = [
+            word for p in node.iterfind("parameters") for word in notation.text_of(p).split()
+        ]
+        formal = declared[1::2]
+        if declared[::2] != ["int"] * len(set(formal)):
+            raise InputError("the <parameters> of its predicate are not like `int X int Y`")
         if len(formal) != len(given) or not _are_terms(given):
             raise InputError(f"its predicate takes {len(formal)} variables or integers")
         if (functional := node.find("expression/functional")) is None:
@@ -157,6 +210,7 @@ class _Reader:
             if part is not node:
                 if part.tag not in _ATOMS:
                     raise InputError(f"<{part.tag}> among the parameters is not supported")
+                _check_grammar(part)
                 stack[-1].append(part.tag)
             text = node.text if part is node else part.tail
             for token in re.findall(r"[\[\]{}]|[^\s\[\]{}]+", text or ""):

@@ -7,10 +7,23 @@ from xml.etree.ElementTree import Element
 from acebridge_problems.decompose import Decomposer
 from acebridge_problems.errors import InputError
 from acebridge_problems.formats import notation
+from acebridge_problems.formats.notation import check_attributes
 from acebridge_problems.formats.xcsp3_constraints import READERS
-from acebridge_problems.formats.xcsp3_parts import REMARKS, Parts
+from acebridge_problems.formats.xcsp3_parts import Parts
 from acebridge_problems.formats.xcsp3_variables import Variables
 from acebridge_problems.problem import Problem
+
+# Advice on how to search, which cannot change an answer.
+_ANNOTATIONS = (
+    "decision",
+    "output",
+    "varHeuristic",
+    "valHeuristic",
+    "filtering",
+    "prepro",
+    "search",
+    "restarts",
+)
 
 
 def read_xcsp3(root: Element) -> Problem:
@@ -29,6 +42,9 @@ def read_xcsp3(root: Element) -> Problem:
 
 
 def _check_kind(root: Element) -> None:
+    check_attributes(root, "format", "type")
+    if (version := root.get("format", "XCSP3")).replace(" ", "").upper() != "XCSP3":
+        raise InputError(f"the format {notation.quoted(version)} is not supported")
     kind = root.get("type", "CSP").strip().upper()
     if kind == "COP" or root.find("objectives/*") is not None:
         raise InputError("it has an objective, and optimisation problems (COP) are not supported")
@@ -37,6 +53,10 @@ def _check_kind(root: Element) -> None:
     for section in notation.children(root):
         if section.tag not in ("variables", "constraints", "objectives", "annotations"):
             raise InputError(f"the section <{section.tag}> is not supported")
+        check_attributes(section)
+        for node in notation.children(section):
+            if section.tag == "annotations" and node.tag not in _ANNOTATIONS:
+                raise InputError(f"the annotation <{node.tag}> is not supported")
 
 
 def _constraints(root: Element) -> Iterator[Element]:
@@ -45,15 +65,10 @@ def _constraints(root: Element) -> Iterator[Element]:
     while waiting:
         node = waiting.pop()
         if node.tag in ("constraints", "block"):
-            _check_attributes(node)
+            check_attributes(node)
             waiting.extend(reversed(notation.children(node)))
         else:
             yield node
-
-
-def _check_attributes(node: Element, *known: str) -> None:
-    if unknown := set(node.attrib) - REMARKS - set(known):
-        raise InputError(f"the attribute {min(unknown)} of <{node.tag}> is not supported")
 
 
 class _Reader:
@@ -75,10 +90,10 @@ class _Reader:
             raise InputError("expected one constraint as the template, and its arguments")
         template = self._parts(templates[0])
         if node.tag == "group":
-            _check_attributes(node)
+            check_attributes(node)
             self._post(template, map(self._tokens, lists))
         else:
-            _check_attributes(node, "circular")
+            check_attributes(node, "circular")
             self._post(template, self._windows(node, lists, template))
 
     def _parts(self, node: Element) -> Parts:
@@ -92,8 +107,7 @@ class _Reader:
             template.check_all_read()
 
     def _tokens(self, node: Element, *known: str) -> list[str]:
-        if node.attrib:
-            _check_attributes(node, "as", *known)
+        check_attributes(node, "as", *known)
         return self.variables.tokens(notation.text_of(self.variables.content(node)))
 
     def _windows(self, node: Element, lists: list[Element], template: Parts) -> Iterator[list[str]]:
@@ -104,17 +118,19 @@ class _Reader:
         items = [self._tokens(part, "offset", "collect") for part in lists]
         offsets = [notation.integer(part.get("offset", "1")) for part in lists]
         widths = [notation.integer(part.get("collect", "1")) for part in lists]
-        if len(lists) == 1 and not template.open_ended:
+        if len(lists) == 1 and "collect" not in lists[0].attrib and not template.open_ended:
             widths = [template.arity]
         if not lists or min(*offsets, *widths, *map(len, items)) < 1:
             raise InputError("each <list> needs items, and an offset and a window of 1 or more")
-        end = len(items[0]) if circular == "true" else len(items[0]) - widths[0] + 1
-        steps = len(range(0, end, offsets[0]))
+        steps, *others = (
+            len(range(0, len(names) if circular == "true" else len(names) - width + 1, offset))
+            for names, offset, width in zip(items, offsets, widths, strict=True)
+        )
+        if circular == "false" and any(other != steps for other in others):
+            raise InputError("the lists of the slide give different numbers of windows")
         self.variables.spend(steps * sum(widths))
         for step in range(steps):
             window = []
             for names, offset, width in zip(items, offsets, widths, strict=True):
-                if circular == "false" and step * offset + width > len(names):
-                    raise InputError("a <list> is too short for the slide")
                 window += [names[(step * offset + k) % len(names)] for k in range(width)]
             yield window

@@ -57,7 +57,7 @@ def _tuples(c: Parts, text: str, symbolic: tuple[bool, ...]) -> Integers:
 def _value(c: Parts, token: str, symbolic: bool) -> int:
     if token == "*":
         return ANY
-    return c.d.problem.code(token) if symbolic else notation.integer(token)
+    return c.d.problem.code(notation.word(token)) if symbolic else notation.integer(token)
 
 
 def _instantiation(c: Parts) -> None:
@@ -73,14 +73,15 @@ def _transitions(c: Parts, text: str) -> list[Transition]:
     transitions: list[Transition] = []
     for row in notation.rows(text):
         check_length("transitions", row, 3)
+        source, target = notation.word(row[0]), notation.word(row[2])
         for piece in value_set(row[1]):
             c.variables.spend(len(piece))
-            transitions.extend((row[0], value, row[2]) for value in piece)
+            transitions.extend((source, value, target) for value in piece)
     return transitions
 
 
 def _regular(c: Parts) -> None:
-    text, starts, finals = c.text("transitions"), c.text("start").split(), c.text("final").split()
+    text, starts, finals = c.text("transitions"), c.words("start"), c.words("final")
     check_length("start", starts, 1)
     key = text, *starts, *finals
     regular(
@@ -234,11 +235,22 @@ def _element(c: Parts) -> None:
     items, start = c.terms(), c.start()
     if not c.count("index"):
         c.d.expect(len(items))
-        c.d.post(any_of(map(wanted, items)))
+        c.d.post(_reified(c, any_of(map(wanted, items))))
     elif c.choice("index", "rank", *_RANKS) == "any":
         c.d.post(wanted(connection.element(c.d, items, c.term("index"), start)))
     else:
         _found_at(c, items, c.term("value"), c.relation("eq", c.text("index").strip()), start)
+
+
+def _reified(c: Parts, holds: Term) -> Term:
+    """With `reifiedBy="b"`, the constraint is that b tells whether `holds` is true."""
+    if not (name := c.option("", "reifiedBy", "")):
+        return holds
+    (flag,) = c.parsed([name])
+    low, high = c.d.bounds(flag)
+    if low < 0 or high > 1:
+        raise InputError(f"reifiedBy={name!r} must name a 0/1 variable")
+    return call("iff", flag, holds)
 
 
 def _channel(c: Parts) -> None:

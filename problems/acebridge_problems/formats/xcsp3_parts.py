@@ -9,11 +9,10 @@ from acebridge_problems.decompose import Condition, Decomposer, Term, call
 from acebridge_problems.decompose.terms import all_of, defined, negation, within
 from acebridge_problems.errors import InputError
 from acebridge_problems.formats import notation
-from acebridge_problems.formats.notation import quoted
+from acebridge_problems.formats.notation import REMARKS, quoted
 from acebridge_problems.formats.xcsp3_variables import Variables
 
 T = TypeVar("T")
-REMARKS = frozenset({"id", "class", "note"})
 _PARAMETER = re.compile(r"%([0-9]{1,9}|\.\.\.)")
 _BULKY = ("supports", "conflicts", "transitions")
 _RELATIONS = ("lt", "le", "ge", "gt", "eq", "ne")
@@ -84,7 +83,7 @@ class Parts:
 
     def _filled(self, template: str) -> str:
         arguments = self.arguments or []
-        if len(arguments) < self.arity:
+        if len(arguments) < self.arity or (len(arguments) > self.arity and not self.open_ended):
             raise InputError(f"the template takes {self.arity} arguments, not {len(arguments)}")
         longest = max(map(len, arguments), default=0)
         self.variables.spend((len(template) + longest * template.count("%")) // 16)
@@ -129,6 +128,9 @@ class Parts:
 
     def term(self, tag: str) -> Term:
         return self.terms(tag, length=1)[0]
+
+    def words(self, tag: str) -> list[str]:
+        return [notation.word(token) for token in self.text(tag).split()]
 
     def integers(self, tag: str) -> list[int]:
         """A list of integers and intervals, which is empty if the part is absent."""

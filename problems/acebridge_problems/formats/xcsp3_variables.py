@@ -13,6 +13,7 @@ from acebridge_problems.formats import notation
 from acebridge_problems.formats.notation import INTEGER, Symbol, quoted
 
 _IDENTIFIER = re.compile(r"[^\W\d][^\s()\[\]{},%]*")
+_DECLARATIONS = ("var", "array", "domain")
 _INDEXED = re.compile(r"([^\[\]()]+)((?:\[[^\[\]]*\])+)")
 _REPEATED = re.compile(r"([+-]?[0-9]+|\*)x([0-9]+)")
 
@@ -21,7 +22,10 @@ class Variables:
     def __init__(self, decomposer: Decomposer, root: Element) -> None:
         self.problem = decomposer.problem
         self._declarations = notation.Declarations(decomposer)
-        self._by_id = {node.get("id"): node for node in root.iterfind(".//*[@id]")}
+        self._by_id: dict[str, list[Element]] = {}
+        for node in root.iterfind(".//*[@id]"):
+            self._by_id.setdefault(node.attrib["id"], []).append(node)
+        self._symbols: set[str] = set()
         self._leaves: dict[str, Term] = {}
         self._sizes: dict[str, list[int]] = {}
         self._listed = 0
@@ -31,9 +35,12 @@ class Variables:
         for _ in range(limits.NESTING.most):
             if (alias := node.get("as")) is None:
                 return node
-            if alias not in self._by_id or len(node) or (node.text or "").strip():
-                raise InputError(f"as={alias!r} must name another element, in place of content")
-            node = self._by_id[alias]
+            named = self._by_id.get(alias, [])
+            if len(named) != 1 or len(node) or (node.text or "").strip():
+                raise InputError(f"as={alias!r} must name one other element, in place of content")
+            if (node.tag in _DECLARATIONS) != (named[0].tag in _DECLARATIONS):
+                raise InputError(f"as={alias!r} names a <{named[0].tag}> from a <{node.tag}>")
+            node = named[0]
         raise InputError("the attributes `as` run in a circle")
 
     def declare(self, node: Element) -> None:
@@ -53,15 +60,22 @@ class Variables:
         kind = node.get("type", content.get("type", "integer"))
         if kind not in ("integer", "symbolic"):
             raise InputError(f"the type {kind!r} is not supported")
-        is_array = node.tag == "array"
-        cells = self._cells(name, node, content) if is_array else {name: notation.text_of(content)}
+        if node.tag == "array":
+            notation.check_attributes(node, "type", "as", "size", "startIndex")
+            cells = self._cells(name, node, content)
+        else:
+            notation.check_attributes(node, "type", "as")
+            cells = {name: notation.text_of(content)}
         for cell, text in cells.items():
             if kind == "integer":
                 self._leaves[cell] = self._declarations.declare(cell, text)
                 continue
             self.spend(len(symbols := text.split()))
             self._leaves[cell] = Var(self.problem.variable(cell, symbols))
-            for symbol in symbols:
+            for symbol in set(symbols) - self._symbols:
+                if INTEGER.fullmatch(notation.word(symbol)):
+                    raise InputError(f"{symbol} is an integer, so it cannot be a symbol")
+                self._symbols.add(symbol)
                 self._leaves.setdefault(symbol, Symbol(self.problem.code(symbol)))
 
     def _cells(self, name: str, node: Element, content: Element) -> dict[str, str]:
@@ -82,6 +96,7 @@ class Variables:
         for part in notation.children(content):
             if part.tag != "domain":
                 raise InputError(f"<{part.tag}> in an array is not supported")
+            notation.check_attributes(part, "for", "as")
             for token in notation.attribute(part, "for").split():
                 if token != "others" and not token.startswith(f"{name}["):
                     raise InputError(f"{quoted(token)} is not a part of this array")
@@ -164,6 +179,8 @@ class Variables:
         return notation.parse_expression(text, self._operands, self.is_symbolic)
 
     def _operands(self, token: str) -> list[Term]:
+        if token in self._symbols and isinstance(self._leaves[token], Var):
+            raise InputError(f"{token} is both a variable and a symbol")
         if token in self._leaves:
             return [self._leaves[token]]
         if token[0] in "+-.0123456789":

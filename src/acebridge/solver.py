@@ -1,6 +1,6 @@
 """What every solver, ours included, looks like to the learner and the harness."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import EntryPoints, entry_points
@@ -140,18 +140,67 @@ class Export:
     """Whether a Python module compiles its scorer. None leaves that to the exporter."""
 
 
+@dataclass(frozen=True)
+class Validation:
+    """The problems on which a learned heuristic won. Beyond them it may have to step aside."""
+
+    variables: int
+    """Of the largest problem."""
+    constraints: frozenset[str]
+    """The class names of all constraints in the user's problems, before any lowering."""
+    optimises: bool
+    """Whether any of them has an objective."""
+    parameters: Mapping[str, object]
+    """The user's own settings for the solver."""
+
+
+class Tuning:
+    """A solver's policy for learning. Override what applies; the defaults tune nothing.
+
+    A candidate is a Heuristic whose `settings` under the solver's name hold whatever is tuned.
+    """
+
+    def neighbours(self, heuristic: Heuristic, problem: Problem) -> Iterable[Heuristic]:
+        """Candidates one change away, for problems like this one.
+
+        Learning climbs from the solver's best own search, and then from the best order.
+        """
+        return ()
+
+    def finalists(self, plain: Heuristic, ordered: Heuristic) -> Iterable[Heuristic]:
+        """More candidates for the last comparison, which only the largest problems can judge.
+
+        `plain` is the best so far without an order, and `ordered` the best with one.
+        """
+        return ()
+
+    def own_search(self, heuristic: Heuristic) -> str:
+        """If the settings tune the solver's own search and ignore the order, what they set."""
+        return ""
+
+    def validated(
+        self, heuristic: Heuristic, validation: Validation, fallback: Heuristic | None
+    ) -> Heuristic:
+        """The heuristic with a record of where it holds, and what to give way to elsewhere.
+
+        Every candidate but the untouched default passes through here before it runs. `fallback`
+        is the best candidate without an order, or None while that is not known.
+        """
+        return heuristic
+
+    def objection_to_failures(self, problem: Problem, options: Options) -> str:
+        """Why failures cannot rank such runs, so that time must; or ""."""
+        return ""
+
+    def repeatable(self, options: Options) -> Options:
+        """The options under which `work` and the counters depend on the seed alone."""
+        return options
+
+
 class Solver(Protocol):
     """Register one under the entry-point group `acebridge.solvers`.
 
-    Learning also uses these methods, where a solver has them:
-
-    - `variants(heuristic, problem)`: heuristics that differ from this one in one of its
-      `settings` for the solver, or in its order, for problems like this one.
-    - `without_order(heuristic)`: heuristics that have its settings or nearly, and no order.
-    - `with_fallback(heuristic, fallback)`: the first, which gives way to the second, one without
-      an order, wherever its own order is not to be trusted.
-    - `cautious(heuristic)`, with the last: the same, giving way unless it finds a solution.
-    - `objection_to_failures(problem, options)`: why failures cannot rank such runs, or "".
+    If it has settings that learning should choose, give it an attribute `tuning`, a `Tuning`.
     """
 
     name: str
@@ -188,3 +237,7 @@ def find_solver(name: str) -> Solver:
     if name not in solver_names():
         raise InputError(f"unknown solver {name!r}; choose from {', '.join(solver_names())}")
     return cast(Solver, _registered()[name].load())
+
+
+def tuning_of(solver: Solver) -> Tuning:
+    return getattr(solver, "tuning", Tuning())

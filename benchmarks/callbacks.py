@@ -1,4 +1,4 @@
-"""What a callback costs beside reading the changed domains, and what an exported module costs.
+"""What a callback costs beside reading the changed domains.
 
     python benchmarks/callbacks.py [--quick]
 
@@ -8,13 +8,9 @@ as a hand-written callback would. Our share is the rest of the callback.
 """
 
 import argparse
-import importlib
 import math
-import sys
-import tempfile
 import time
 from contextlib import ExitStack
-from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
@@ -24,7 +20,6 @@ from acebridge.sources import Generated
 from acebridge_exporters import choco
 from acebridge_exporters.hosting.follower import Follower
 from acebridge_exporters.hosting.mirror import Mirror
-from acebridge_exporters.hosting.posting import postable
 from acebridge_problems import parse_class
 
 CLASSES = [
@@ -101,48 +96,16 @@ def callbacks(problems, nodes, repeats):
                 print(f"| {solver} | `{name}` | {label} |", *(f"{c:.1f} |" for c in cells))
 
 
-def branch_microseconds(builder_of, problem, failures):
-    from acebridge_exporters.ortools_cp.model import build
-
-    solver, variables = build(postable(problem))
-    builder = builder_of(variables)
-    marks = []
-    for limit in (1, 1, failures):  # the first probes and compiles, the second times a start
-        solver.Solve(builder, [solver.FailuresLimit(limit)])
-        marks.append((time.process_time(), solver.Branches()))
-    seconds, branches = np.diff(marks, 2, axis=0)[-1]
-    return 1e6 * seconds / branches
-
-
-def modules(problem, failures, variants):
-    from acebridge_exporters.ortools_cp import decision_builder
-
-    print("\n| µs for a node of ortools-cp | library |", *(f"{name} module |" for name in variants))
-    print("|---|---:|" + "---:|" * len(variants))
-    for label, heuristic in HEURISTICS.items():
-        builders = [lambda variables, h=heuristic: decision_builder(h, variables)]
-        with tempfile.TemporaryDirectory() as folder, patch("sys.path", [folder, *sys.path]):
-            for variant in variants:
-                name = f"{variant}_{label.replace('/', '_')}"
-                path = Path(folder, f"{name}.py")
-                acebridge.export(heuristic, "ortools-cp", path, numba=variant == "numba")
-                importlib.invalidate_caches()
-                builders.append(importlib.import_module(name).decision_builder)
-            cells = [branch_microseconds(each, problem, failures) for each in builders]
-        print(f"| {label} |", *(f"{cell:.0f} |" for cell in cells))
-
-
 def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("--quick", action="store_true", help="one class, and no compiled module")
+    parser.add_argument("--quick", action="store_true", help="one class")
     quick = parser.parse_args().quick
     choco.SOLVER.room = math.inf  # the timers cannot see into a fork
     names = CLASSES[:1] if quick else CLASSES
     problems = {name: Generated(parse_class(name), 0, 0).load() for name in names}
     callbacks(problems, 400 if quick else 2000, 5)
-    modules(problems[CLASSES[0]], 50 if quick else 300, ["numpy"] if quick else ["numpy", "numba"])
 
 
 if __name__ == "__main__":

@@ -1,17 +1,18 @@
 """Choco as one of our solvers. It is apart from `choco`, whose import loads pychoco."""
 
+import os
 import sys
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 from acebridge.engine.start import load_kernel
 from acebridge.heuristic import Heuristic
 from acebridge.solver import Abilities, Export, Native, Options, Run, Search
 from acebridge_exporters.hosting.describing import Model, is_list_of
-from acebridge_exporters.hosting.exporting import Template
 from acebridge_exporters.hosting.mirror import Report
 from acebridge_exporters.hosting.posting import enforceable, postable
 from acebridge_exporters.hosting.runs import (
@@ -23,31 +24,35 @@ from acebridge_exporters.hosting.runs import (
     prepare,
     require,
 )
+from acebridge_exporters.modules.writing import learned_module, plain_module, warn_of
 from acebridge_problems import InputError, Problem, Table
 
 NAME = "choco"
-_TEMPLATE = Template(
-    """A learned search for Choco.
-
-    apply(variables)
-    model.get_solver().solve()""",
-    learned='''
-from acebridge_exporters.choco.search import Variables, set_learned_search
-from acebridge_exporters.hosting.mirror import Report
+_SEARCHES = {
+    "dom": "set_min_dom_lb_search",
+    "dom/wdeg": "set_dom_over_w_deg_search",
+    "cacd": "set_dom_over_w_deg_ref_search",
+    "chs": "set_conflict_history_search",
+    "frba": "set_failure_rate_based_search",
+    "pick/dom": "set_pick_on_dom_search",
+    "lex": "set_input_order_lb_search",
+}
+_ABOUT = "A search for Choco. Import it before you build the model, then call `apply(variables)`."
+_LEARNED = '''
+def apply(variables, description=None, *, seed=0):
+    """`description` is an `acebridge.Problem`. Without one, the constraints are probed."""
+    return choco.apply(HEURISTIC, variables, description or DESCRIPTION, seed=seed)
+'''
+_NATIVE = '''
 
 def apply(variables, description=None, *, seed=0):
-    """`description` is a `Problem` of this module. Without one, the constraints are probed."""
-    host, report = Variables(variables), Report("learned")
-    set_learned_search(host, learned_heuristic(), description or described_problem(), report, seed)
-    return report
-''',
-    native="""
-from acebridge_exporters.choco.search import Variables, set_native_search
+    """Learning chose one of Choco's own searches."""
+'''
+_SET_SEARCH = """\
+    def install(solver, array, _):
+        java.{}(solver, array)
 
-def apply(variables, description=None, *, seed=0):
-    set_native_search(Variables(variables), NAME)
-""",
-)
+    set_search(list(variables), install, restarts={})"""
 
 
 class Choco:
@@ -85,7 +90,7 @@ class Choco:
         if isinstance(search, Heuristic):
             load_kernel()
         if model:
-            own = partial(_run, model.variables, False, model.description, search, options, report)
+            own = partial(_run, model.variables, model.description, search, options, report)
             return model.finish(_confirmed(own, model.variables, options))
         problem = enforceable(problem, NAME)
         posted = postable(problem)
@@ -94,25 +99,39 @@ class Choco:
 
         def fresh() -> Run:
             variables = build(posted, options.propagation == "global")
-            return _run(variables, True, problem, search, options, report)
+            return _run(variables, problem, search, options, report)
 
         sizes = (
             c.tuples.size if isinstance(c, Table) else len(c.scope) ** 2 for c in posted.constraints
         )
         self.room -= sum(sizes) + 10 * len(posted.names)
-        return fresh() if self.room > 0 else on_a_copy(fresh)
+        return fresh() if self.room > 0 or not hasattr(os, "fork") else on_a_copy(fresh)
 
     def export(self, heuristic: Heuristic, request: Export) -> str:
-        return _TEMPLATE.fill(NAME, heuristic, request)
+        search, report = prepare(heuristic, NAME)
+        if isinstance(search, Heuristic):
+            warn_of(NAME, report.adapted)
+            imports = "from acebridge_exporters import choco"
+            return learned_module(_ABOUT, imports, _LEARNED, search, NAME, request)
+        if search.name == "default":
+            return plain_module(_ABOUT, _NATIVE)
+        hooks = Path(__file__).with_name("choco").joinpath("hooks.py").read_text("utf-8")
+        code = hooks.split('"""', 2)[2]  # all but its docstring
+        return plain_module(_ABOUT, code + _NATIVE + _SET_SEARCH.format(*native(search.name)))
+
+
+def native(name: str) -> tuple[str, tuple[int, float, bool] | None]:
+    """The function of pychoco that sets one of its own searches, and the restarts to go with it."""
+    order = name.removesuffix("+restarts")
+    return _SEARCHES[order], None if order == name else (10, 1.5, True)
 
 
 def _confirmed(search: Callable[[], Run], variables: list[Any], options: Options) -> Run:
     """A model that was built before our import may have variables that our search leaves out."""
-    from acebridge_exporters.choco.hooks import predates_us
     from acebridge_exporters.choco.model import completion, on_a_copy
 
     advice = "import acebridge_exporters.choco before you build it"
-    doubtful = predates_us(variables[0].model)
+    doubtful = "_variables" not in vars(variables[0].model)
     if doubtful and options.count:
         raise InputError(f"to count the solutions of a Choco model, {advice}")
     run = on_a_copy(search)
@@ -126,7 +145,6 @@ def _confirmed(search: Callable[[], Run], variables: list[Any], options: Options
 
 def _run(
     variables: list[Any],
-    are_all: bool,
     description: Problem | None,
     search: Search,
     options: Options,
@@ -135,7 +153,8 @@ def _run(
     from acebridge_exporters.choco.model import run
     from acebridge_exporters.choco.search import Variables, set_learned_search, set_native_search
 
-    host = Variables(variables, are_all)
+    host = Variables(variables)
+    host.adopt_model()
     host.check_is_new()
     if isinstance(search, Native):
         set_native_search(host, search.name)

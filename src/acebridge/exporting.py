@@ -1,4 +1,4 @@
-"""Writing a heuristic as a file that works without acebridge."""
+"""Writing a heuristic as a file that a team can read and commit."""
 
 import os
 from os import PathLike
@@ -13,6 +13,7 @@ FORMULAS = ("text", "latex")
 _HAND_WRITTEN = (".py", ".mzn", ".tex")
 """People write such files by hand, so only one that ends with `_SIGNATURE` is replaced."""
 _SIGNATURE = "The end of a file from `ace export`, which may replace it."
+_DATA_START = '{"written by": "ace export"'
 _COMMENT_SIGNS = {"minizinc": "%", "latex": "%", "text": "%", "ace": ""}
 """Where it is not `#`."""
 
@@ -26,7 +27,16 @@ def export(
     colours: int | None = None,
     numba: bool | None = None,
 ) -> None:
-    """Write `out` for the solver `to`, or the formula as "text" or "latex"."""
+    """Write a heuristic as a file for another solver, or as a formula.
+
+    Args:
+        heuristic: A heuristic, its file, or its name or expression.
+        to: The name of a solver, "text" or "latex".
+        out: The file to write. A module's long data goes beside it, as `NAME.data.json`.
+        problem: A Problem or an instance file, for an export that is made for one problem.
+        colours: The number of colours, if `problem` is a DIMACS graph.
+        numba: It has no effect, and is accepted for programs written for 0.1.0.
+    """
     if to not in (targets := (*solver_names(), *FORMULAS)):
         raise InputError(f"cannot export to {to!r}; choose from {', '.join(targets)}")
     check_writable(out)
@@ -47,8 +57,20 @@ def export(
         text = as_latex(exported)
     else:
         described = None if problem is None else as_problem(problem, colours)
-        text = find_solver(to).export(exported, Export(described, suffix, numba))
-    write_atomically(out, f"{text}\n\n{sign} {_SIGNATURE}\n" if sign else text)
+        request = Export(described, suffix, f"{Path(out).stem}.data.json")
+        text = find_solver(to).export(exported, request)
+        if request.data:
+            _write_data(Path(out), request)
+    write_atomically(out, f"{text.rstrip()}\n\n\n{sign} {_SIGNATURE}\n" if sign else text)
+
+
+def _write_data(out: Path, request: Export) -> None:
+    path = out.with_name(request.data_name)
+    if out.exists() and not out.is_file():
+        raise InputError(f"cannot write {out}: this export needs a data file beside a real file")
+    if path.is_file() and not path.read_bytes().startswith(_DATA_START.encode()):
+        raise InputError(f"cannot write {path}: it is not an earlier export; choose another name")
+    write_atomically(path, ",\n".join([_DATA_START, *request.data]) + "}\n")
 
 
 def is_named_as_code(path: str | PathLike[str]) -> bool:

@@ -136,8 +136,14 @@ class Export:
     problem: Problem | None = None
     suffix: str = ""
     """Of the output file, in lower case, for a solver that has several formats."""
-    numba: bool | None = None
-    """Whether a Python module compiles its scorer. None leaves that to the exporter."""
+    data_name: str = "data.json"
+    """The name of a JSON file beside the output, for data that is too long for it."""
+    data: list[str] = field(default_factory=list)
+
+    def attach(self, members: str) -> str:
+        """Have these members of a JSON object written to the file beside, and return its name."""
+        self.data.append(members)
+        return self.data_name
 
 
 @dataclass(frozen=True)
@@ -220,7 +226,7 @@ class Solver(Protocol):
     def solve(self, problem: Problem, search: Search, options: Options) -> Run: ...
 
     def export(self, heuristic: Heuristic, request: Export) -> str:
-        """The text of a file that gives this solver the heuristic without acebridge."""
+        """The text of a file that gives this solver the heuristic."""
 
 
 @cache

@@ -29,11 +29,13 @@ def listed(solutions, variables):
 
 
 @pytest.mark.parametrize("heuristic", ["dom/wdeg+restarts", "native:dom/wdeg+restarts"])
-def test_restarts_lose_no_optimal_solution(heuristic):
+def test_restarts_and_hints_lose_no_optimal_solution(heuristic):
     def optimal(seed, steered):
         solver, variables = colouring(seed)
         if steered:
             choco.apply(heuristic, variables)
+            for variable in variables[: seed % 3]:
+                solver.add_hint(variable, 1)
         return listed(solver.find_all_optimal_solutions(variables[0], True), variables)
 
     assert all(optimal(seed, True) == optimal(seed, False) for seed in range(60))
@@ -100,6 +102,8 @@ def build(size, holes=2):
     [
         ("acebridge.solve(build(2), 'dom')", "variables that we cannot find"),
         ("print(acebridge.solve(build(2, 14), 'dom', node_limit=99))", "'unknown'"),
+        ("xs = build(2); from acebridge_exporters.choco import *; apply('dom', xs)", "before you"),
+        ("import os; del os.fork; acebridge.solve(build(2), 'dom')", "copied by os.fork"),
         ("acebridge.solve(build(2), 'dom', count=True)", "to count the solutions"),
         ("m = pychoco.Model(); print(acebridge.solve(m.intvars(2, 0, 1), 'dom'))", "'sat'"),
         ("print(acebridge.compare(acebridge.Builder(build, [2]), 'dom').runs[0])", "'unsat'"),

@@ -1,9 +1,8 @@
 """An exported module does to a model and a solver what the library does."""
 
 import runpy
-import subprocess
-import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -14,17 +13,6 @@ from acebridge.heuristic import parse_heuristic
 from acebridge_exporters import cp_sat
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-SCRIPT = """
-import runpy, sys
-for name in ["acebridge", "acebridge_problems", "acebridge_exporters", "numba"]:
-    sys.modules[name] = None
-import learned
-from ortools.sat.python import cp_model
-for path in sys.argv[1:]:
-    model, solver = runpy.run_path(path)["build"](4), cp_model.CpSolver()
-    solver.parameters.num_workers = 1
-    print(learned.apply(model, solver), model.proto, solver.parameters)
-"""
 INTEGERS = """
 from ortools.sat.python import cp_model
 
@@ -50,18 +38,19 @@ def build(size):
 )
 def test_a_module_does_what_the_library_does(text, settings, tmp_path):
     heuristic = replace(parse_heuristic(text), settings={"cp-sat": settings})
-    acebridge.export(heuristic, "cp-sat", tmp_path / "learned.py", numba=False)
+    acebridge.export(heuristic, "cp-sat", path := tmp_path / "learned.py")
+    assert len(path.read_text().splitlines()) <= 100
+    assert ("acebridge_" in path.read_text()) == ("native" not in settings)
+    module = runpy.run_path(str(path))
     (tmp_path / "integers.py").write_text(INTEGERS)
-    paths = [tmp_path / "integers.py", EXAMPLES / "timetable.py", EXAMPLES / "job_shop.py"]
-    expected = ""
-    for path in paths:
-        model, solver = runpy.run_path(str(path))["build"](4), cp_model.CpSolver()
-        solver.parameters.num_workers = 1
-        expected += f"{cp_sat.apply(heuristic, model, solver)} {model.proto} {solver.parameters}\n"
-    command = [sys.executable, "-c", SCRIPT, *paths]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert done.stderr == ""
-    assert done.stdout == expected
+    for example in [tmp_path / "integers.py", EXAMPLES / "timetable.py", EXAMPLES / "job_shop.py"]:
+        results = []
+        for apply in (partial(cp_sat.apply, heuristic), module["apply"]):
+            model, solver = runpy.run_path(str(example))["build"](4), cp_model.CpSolver()
+            solver.parameters.num_workers = 1
+            apply(model, solver)
+            results.append(f"{model.proto} {solver.parameters}")
+        assert results[0] == results[1]
 
 
 @pytest.mark.parametrize(("search", "key"), [("own", "parameters"), ("if-solved", "fallback")])

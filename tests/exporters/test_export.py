@@ -1,9 +1,7 @@
-"""`ace export`. A module decides as the library does, and runs without acebridge."""
+"""`ace export`. A module is short, and decides as the library does."""
 
 import ast
 import importlib.util
-import inspect
-import subprocess
 import sys
 from dataclasses import replace
 
@@ -13,16 +11,17 @@ from click.testing import CliRunner
 import acebridge
 from acebridge.cli import ace
 from acebridge.heuristic import Advisor, Heuristic, Planner, Rule, Shortcut, Stage, parse_heuristic
-from acebridge.kernel.metrics import METRICS
+from acebridge.heuristic.catalogue import DUALS
 from acebridge.sources import Generated
-from acebridge_problems import InputError, Problem, parse_class
+from acebridge_problems import InputError, parse_class
 from hosts import library, search
-from truth import all_solutions, mixed_problem
+from truth import mixed_problem
 
 RANDOM, SQUARE = (
     Generated(parse_class(name), 1, 0).load()
     for name in ("random:12-6-.5-.35", "qwh:order=5,holes=.7")
 )
+SIGNS = ("min", "max")
 LEARNED = "max: tsum(tdeg/dom)**0.7*wdeg/dom**1.5; value max: belief; nogoods"
 SHORT = replace(parse_heuristic("dom/tdeg"), shortcut=Shortcut("max", "wdeg*dom", 0.6, 3, 4))
 
@@ -30,6 +29,8 @@ SHORT = replace(parse_heuristic("dom/tdeg"), shortcut=Shortcut("max", "wdeg*dom"
 def exported(folder, heuristic, host, **arguments):
     path = folder / "learned.py"
     acebridge.export(heuristic, host, path, **arguments)
+    lines = path.read_text().splitlines()
+    assert len(lines) <= 100 and max(map(len, lines)) <= 100
     spec = importlib.util.spec_from_file_location("learned", path)
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
@@ -51,82 +52,76 @@ def assert_decides_alike(host, module, heuristic, problems, **arguments):
 
 @pytest.mark.parametrize("heuristic", ["dom", "chs+restarts+promise", LEARNED, SHORT])
 def test_a_module_decides_as_the_library_does(host, heuristic, tmp_path):
-    module = exported(tmp_path, heuristic, host, numba=False)
+    module = exported(tmp_path, heuristic, host)
     assert_decides_alike(host, module, heuristic, [RANDOM, SQUARE])
 
 
-@pytest.mark.parametrize("comments", ["scores", "ranks"])
-def test_every_metric_and_tier_runs_without_numba(comments, tmp_path):
-    pytest.importorskip("constraint")
+@pytest.mark.parametrize(("stages", "is_beside"), [(1, False), (3, True)])
+def test_a_vote_of_every_advisor_fits_and_is_exact(stages, is_beside, tmp_path):
+    def vote(subject):
+        pairs = [(sign, d.expression) for d in DUALS if d.subject == subject for sign in SIGNS]
+        return (tuple(Advisor(*pair, 1 / (3 + i)) for i, pair in enumerate(pairs)),)
 
-    def advisors(subject):
-        names = [metric.name for metric in METRICS if metric.subject == subject]
-        return (tuple(Advisor("max", name, 1 / (2 + i)) for i, name in enumerate(names)),)
-
-    sums = Advisor("min", "log(nsum(dom) + wsum(1/dom)) + vsum(squeeze(dom))/exp(vmax(value))")
-    stage = Stage(((sums, *advisors("variable")[0]),), advisors("value"))
-    heuristic = Heuristic((stage,), comments=comments)
-    if comments == "ranks":
-        tiers = {"rules": (Rule("veto", "dom - 5"),), "planners": (Planner("max", "ddeg", 2),)}
-        heuristic = replace(heuristic, recognition="take-the-last", **tiers)
-    wide = Problem("wide")
-    wide.all_different([wide.variable(f"x{x}", range(70 - x)) for x in range(3)])
-    wide.predicate([0, 1], lambda a, b: a + b > 125)
-    mixed = [mixed_problem(seed, constraints=3) for seed in range(8)]
-    problems = [SQUARE, wide, *(each for each in mixed if all_solutions(each))]
-    module = exported(tmp_path, heuristic, "python-constraint", numba=False)
-    assert_decides_alike("python-constraint", module, heuristic, problems)
-    assert "numba" not in imports_of(tmp_path / "learned.py")
+    ends = [(1 + number) / stages for number in range(stages)]
+    heuristic = Heuristic(
+        tuple(Stage(vote("variable"), vote("value"), end) for end in ends),
+        rules=(Rule("veto", "dom - 5"),),
+        planners=(Planner("max", "ddeg", 2),),
+        comments="ranks",
+    )
+    assert heuristic == exported(tmp_path, heuristic, "cp-sat").HEURISTIC
+    assert (tmp_path / "learned.data.json").exists() == is_beside
 
 
-def test_a_costly_heuristic_is_compiled(tmp_path):
-    module = exported(tmp_path, LEARNED, "ortools-cp")
-    assert_decides_alike("ortools-cp", module, LEARNED, [RANDOM, SQUARE])
-    assert inspect.isbuiltin(module.load_kernel())
-    assert imports_of(tmp_path / "learned.py") == {"llvmlite", "numba", "numpy", "ortools"}
+def test_a_description_is_kept_whole_beside_the_module(tmp_path):
+    for seed in range(10):
+        problem = mixed_problem(seed)
+        kept = exported(tmp_path, "dom", "ortools-cp", problem=problem).DESCRIPTION
+        assert kept.names == problem.names
+        assert list(map(list, kept.domains)) == list(map(list, problem.domains))
+        assert repr(kept.constraints) == repr(problem.constraints)
+    (tmp_path / "learned.data.json").write_text("[1]")
+    with pytest.raises(InputError, match="not an earlier export"):
+        exported(tmp_path, "dom", "ortools-cp", problem=problem)
+    assert (tmp_path / "learned.data.json").read_text() == "[1]"
+
+
+def test_the_numba_flags_are_accepted(tmp_path):
+    for flag in ("--numba", "--no-numba"):
+        arguments = ["export", "dom", "--to", "cp-sat", "--out", str(tmp_path / "a.py"), flag]
+        assert CliRunner().invoke(ace, arguments).exit_code == 0
 
 
 def test_a_module_takes_its_problem_and_depth_along(tmp_path):
     heuristic = replace(parse_heuristic("dom/wdeg"), settings={"ortools-cp": {"depth": 2}})
-    module = exported(tmp_path, heuristic, "ortools-cp", problem=RANDOM, numba=False)
+    module = exported(tmp_path, heuristic, "ortools-cp", problem=RANDOM)
     assert_decides_alike("ortools-cp", module, heuristic, [RANDOM], description=RANDOM)
 
 
-def test_a_native_search_is_exported_as_such(host, tmp_path):
-    name = "backtracking" if host == "python-constraint" else "lex"
+@pytest.mark.parametrize(
+    ("host", "name"),
+    [
+        ("python-constraint", "backtracking"),
+        ("python-constraint", "default"),
+        ("ortools-cp", "lex"),
+        ("ortools-cp", "default"),
+        ("choco", "default"),
+        ("choco", "dom/wdeg+restarts"),
+    ],
+)
+def test_a_native_search_needs_nothing_of_ours(host, name, tmp_path):
     heuristic = replace(parse_heuristic("dom"), settings={host: {"native": name}})
     module = exported(tmp_path, heuristic, host)
-    assert not hasattr(module, "Scorer")
+    assert imports_of(tmp_path / "learned.py") <= {"constraint", "ortools", "pychoco"}
     assert_decides_alike(host, module, f"native:{name}", [SQUARE])
-
-
-def test_a_cheap_heuristic_needs_only_numpy_and_the_solver(tmp_path):
-    pytest.importorskip("constraint")
-    acebridge.export("dom/ddeg+promise", "python-constraint", tmp_path / "learned.py")
-    code = """
-import sys
-for name in ["acebridge", "acebridge_problems", "acebridge_exporters", "numba"]:
-    sys.modules[name] = None
-import constraint, learned
-problem = constraint.Problem(learned.LearnedSolver())
-problem.addVariables(range(6), range(6))
-for i in range(6):
-    for j in range(i):
-        problem.addConstraint(lambda a, b, gap=i - j: abs(a - b) not in (0, gap), (i, j))
-print(len(problem.getSolutions()))
-"""
-    done = subprocess.run(
-        [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, timeout=60
-    )
-    assert (done.stdout.strip(), done.stderr) == (b"4", b"")
 
 
 def test_text_in_a_heuristic_never_becomes_code(tmp_path):
     text = '"""\r\nraise SystemExit\\'
-    heuristic = replace(
-        parse_heuristic("min: dom\n/ddeg"), name=text, settings={text: {text: text}}
-    )
-    acebridge.export(heuristic, "ortools-cp", tmp_path / "learned.py")
+    settings = {"ortools-cp": {text: [text, f"'{text}", float("inf")]}}
+    heuristic = replace(parse_heuristic("min: dom\n/ddeg"), name=text, settings=settings)
+    module = exported(tmp_path, heuristic, "ortools-cp", problem=replace(SQUARE, name=text))
+    assert (module.HEURISTIC, module.DESCRIPTION.name) == (heuristic, text)
     tree = ast.parse((tmp_path / "learned.py").read_text())
     assert "SystemExit" not in {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
 

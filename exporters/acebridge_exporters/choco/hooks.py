@@ -1,84 +1,73 @@
-"""Additions to pychoco's classes, without which a search of ours could change the answer."""
+"""Additions to pychoco, without which setting a search could change the answer.
+
+An exported module may hold a copy of this file, so it imports nothing of acebridge.
+"""
 
 from collections.abc import Callable
-from functools import wraps
-from inspect import signature
+from functools import partial, wraps
 from typing import Any
 
+import pychoco._backend as java
+from pychoco._utils import make_intvar_array
 from pychoco.model import Model
 from pychoco.solver import Solver
 from pychoco.variables.variable import Variable
 
-ALL_OPTIMAL = "find_all_optimal_solutions"
-_STARTS = ("solve", "find_solution", "find_all_solutions", "find_optimal_solution", ALL_OPTIMAL)
+
+def set_search(variables: list[Any], install: Callable[..., Any], restarts: Any = None) -> None:
+    """When the search starts, `install` gets the solver and all variables, these first. Choco
+    reports a solution once those are assigned. `restarts` is (first, growth, nogoods)."""
+    model = variables[0].model
+
+    def start(solver: Any, method: str) -> None:
+        others = model._variables.keys() - set(map(id, variables))
+        every = variables + [each for key, each in model._variables.items() if key in others]
+        if any(each.get_type() not in ("IntVar", "BoolVar") for each in every):
+            raise ValueError("this search cannot assign Choco's set or graph variables")
+        # This method searches twice. Hints would then crash Choco, and nogoods hide solutions.
+        twice = method == "find_all_optimal_solutions"
+        if twice:
+            solver.add_hint(every[0], every[0].get_lb())  # removing none crashes too
+            solver.rem_hints()
+        array = make_intvar_array(every)
+        install(solver._handle, array, every)
+        if restarts and not (twice or model._lcg or "_restarts" in vars(model)):
+            model._restarts = restarts
+            java.set_geometrical_restart(solver._handle, model._handle, *restarts[:2], 2**31 - 1)
+            if restarts[2]:
+                java.set_nogood_recording_from_restarts(solver._handle, array)
+
+    if "_variables" not in vars(model):
+        raise ValueError("import this module before you build the model, to see all its variables")
+    model._start = start
 
 
-def before_search(model: Any, prepare: Callable[[str], None]) -> None:
-    """Call `prepare` once, with the name of the method that starts the model's search."""
-    vars(model)["_before_search"] = prepare
+def _before(kind: type, name: str, action: Callable[..., Any]) -> None:
+    def wrapper(*arguments: Any, **keywords: Any) -> Any:
+        action(*arguments, **keywords)
+        return method(*arguments, **keywords)
+
+    method = getattr(kind, name)
+    setattr(kind, name, wraps(method)(wrapper))
 
 
-def predates_us(model: Any) -> bool:
-    """Whether it was made before these additions, and so may have variables that we cannot find."""
-    return "_lcg" not in vars(model)
+def _new_model(model: Any, name: Any = None, lcg: bool = False, *_: Any, **more: Any) -> None:
+    if "_handle" not in more:
+        model._variables, model._lcg = {}, lcg
 
 
-def learns_clauses(model: Any) -> bool:
-    return bool(vars(model).get("_lcg"))
+def _new_variable(variable: Any, handle: Any, model: Any) -> None:
+    vars(model).get("_variables", {})[id(variable)] = variable  # Choco cannot list them
 
 
-def _noting_lcg(make: Callable[..., None]) -> Callable[..., None]:
-    @wraps(make)
-    def method(model: Any, *arguments: Any, **keywords: Any) -> None:
-        make(model, *arguments, **keywords)
-        vars(model)["_lcg"] = (
-            signature(make).bind(model, *arguments, **keywords).arguments.get("lcg")
-        )
-
-    return method
+def _searching(method: str, solver: Any, *_: Any, **__: Any) -> None:
+    if not method.startswith("set_") and "_start" in vars(solver.model):
+        solver.model._start(solver, method)
+    vars(solver.model).pop("_start", None)  # a search that is set later takes the place of ours
 
 
-def _preparing(start: Callable[..., Any]) -> Callable[..., Any]:
-    @wraps(start)
-    def method(solver: Any, *arguments: Any, **keywords: Any) -> Any:
-        if prepare := vars(solver.model).get("_before_search"):
-            prepare(start.__name__)
-            del solver.model._before_search
-        return start(solver, *arguments, **keywords)
-
-    return method
-
-
-def _overriding(choose: Callable[..., None]) -> Callable[..., None]:
-    """A search that the user sets after ours takes its place."""
-
-    @wraps(choose)
-    def method(solver: Any, *arguments: Any, **keywords: Any) -> None:
-        vars(solver.model).pop("_before_search", None)
-        choose(solver, *arguments, **keywords)
-
-    return method
-
-
-def _keeping(make: Callable[..., None]) -> Callable[..., None]:
-    """Choco cannot list a model's variables, so we only find those that Python still holds."""
-
-    @wraps(make)
-    def method(variable: Any, handle: Any, model: Any) -> None:
-        make(variable, handle, model)
-        vars(model).setdefault("_variables_made", []).append(variable)
-
-    return method
-
-
-def _extend_pychoco() -> None:
-    Model.__init__ = _noting_lcg(Model.__init__)  # type: ignore[method-assign]
-    Variable.__init__ = _keeping(Variable.__init__)  # type: ignore[method-assign]
-    for name in _STARTS:
-        setattr(Solver, name, _preparing(getattr(Solver, name)))
-    for name in dir(Solver):
-        if name.startswith("set_") and name.endswith("_search"):
-            setattr(Solver, name, _overriding(getattr(Solver, name)))
-
-
-_extend_pychoco()
+_before(Model, "__init__", _new_model)
+_before(Variable, "__init__", _new_variable)
+for _name in dir(Solver):
+    if _name.startswith(("solve", "find_")) or _name.endswith("_search"):
+        _before(Solver, _name, partial(_searching, _name))

@@ -1,5 +1,6 @@
 """Building a Problem in Choco, and running a search there."""
 
+import os
 import time
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -19,6 +20,7 @@ from acebridge_problems import (
     Clause,
     Constraint,
     Element,
+    InputError,
     Linear,
     Problem,
     Table,
@@ -121,16 +123,18 @@ def completion(variables: list[Any], values: list[int], options: Options) -> Run
     for variable, value in zip(variables, values, strict=True):
         model.arithm(variable, "=", value).post()
     model.get_solver().set_default_search()
-    return run(Variables(variables, are_all=True), options, Report("default"), Tally(options))
+    return run(Variables(variables), options, Report("default"), Tally(options))
 
 
 def probe(variables: list[Any]) -> tuple[Problem, list[int]] | None:
-    host = Variables(variables, are_all=True)
+    host = Variables(variables)
     return probe_root(host) if java.propagate(host.solver._handle) else None
 
 
 def on_a_copy(function: Callable[[], T]) -> T:
     """Call it in a fork. A Choco model can be searched only once, and cannot be copied."""
+    if not hasattr(os, "fork"):
+        raise InputError("a Choco model can only be copied by os.fork, which this system lacks")
     with Workers(1) as workers:
         [(_, result)] = workers.stream(_call, [None], function)
     if isinstance(result, Lost):

@@ -10,40 +10,28 @@ from functools import partial
 from typing import Any
 
 import pychoco._backend as java
-from pychoco._utils import make_intvar_array
 from pychoco.variables.intvar import IntVar
 from pychoco.variables.variable import Variable
 
 from acebridge.heuristic import Heuristic
-from acebridge_exporters.choco.hooks import ALL_OPTIMAL, before_search, learns_clauses
+from acebridge_exporters.choco.hooks import set_search
+from acebridge_exporters.choco_solver import native
 from acebridge_exporters.hosting.follower import Follower
 from acebridge_exporters.hosting.mirror import Domains, Report
 from acebridge_exporters.hosting.shield import shielded
 from acebridge_problems import InputError, Problem
 from acebridge_problems.limits import WIDE
 
-SEARCHES = {
-    "dom": "set_min_dom_lb_search",
-    "dom/wdeg": "set_dom_over_w_deg_search",
-    "cacd": "set_dom_over_w_deg_ref_search",
-    "chs": "set_conflict_history_search",
-    "frba": "set_failure_rate_based_search",
-    "pick/dom": "set_pick_on_dom_search",
-    "lex": "set_input_order_lb_search",
-}
-
 
 class Variables:
     """The host. It calls pychoco's C functions, since its wrappers leak an array at each read."""
 
-    def __init__(self, variables: Iterable[Any], are_all: bool = False) -> None:
+    def __init__(self, variables: Iterable[Any]) -> None:
         self.variables = list(variables)
         if not self.variables or not all(isinstance(each, IntVar) for each in self.variables):
             raise InputError("the variables must be a flat list of pychoco's, and at least one")
         self.handles = [variable._handle for variable in self.variables]
         self.model = self.variables[0].model
-        self.searched, self._are_all = list(self.variables), are_all
-        self.find_others()
         self.solver = self.model.get_solver()  # its handle dies with this wrapper
         self._mark = self.model.make_state_int(0)
         self.get_mark: Callable[[], int] = partial(java.state_int_get, self._mark._handle)
@@ -51,18 +39,24 @@ class Variables:
         self._fail_count: Callable[[], int] = partial(java.get_fail_count, self.solver._handle)
         self._failures = 0
 
-    def find_others(self) -> bool:
-        """Add the model's other variables to those `searched`, and say whether any were new.
+    def adopt_model(self) -> None:
+        """Give a model from before our import the variables that Python still holds.
 
-        Choco would call it a solution once those of its search are assigned, whatever is left.
+        There may be more, so the caller must have Choco confirm a solution.
         """
-        known, objects = set(map(id, self.searched)), [] if self._are_all else gc.get_objects()
-        held = (each for each in objects if Variable in type(each).__mro__)
-        others = [each for each in held if each.model is self.model and id(each) not in known]
-        if not all(isinstance(each, IntVar) for each in others):
+        if "_variables" not in vars(self.model):
+            held = (each for each in gc.get_objects() if Variable in type(each).__mro__)
+            self.model._variables = {id(each): each for each in held if each.model is self.model}
+            self.model._lcg = False
+
+    def check_is_known(self) -> None:
+        if "_variables" not in vars(self.model):
+            raise InputError(
+                "this Choco model may have variables that we cannot find; import "
+                "acebridge_exporters.choco, or your exported module, before you build it"
+            )
+        if not all(isinstance(each, IntVar) for each in self.model._variables.values()):
             raise InputError("a search of ours cannot assign Choco's set or graph variables")
-        self.searched += others
-        return bool(others)
 
     def note_decision(self) -> None:
         self._failures = self._fail_count()
@@ -106,7 +100,7 @@ class Variables:
 
     def can_probe(self) -> bool:
         """A probe would bypass the trail of the clause learner, and spoil its search."""
-        return not learns_clauses(self.model)
+        return not vars(self.model).get("_lcg")
 
     def probe(self, x: int, value: int, read: Callable[[], None]) -> None:
         solver = self.solver._handle
@@ -124,14 +118,15 @@ class Variables:
 
 
 def set_native_search(host: Variables, name: str) -> None:
-    """A name that ends in `+restarts` also has Choco's restarts and nogoods."""
-    order = name.removesuffix("+restarts")
+    if name == "default":
+        return
+    host.check_is_known()
+    function, restarts = native(name)
 
-    def install() -> None:
-        if order in SEARCHES:
-            getattr(java, SEARCHES[order])(host.solver._handle, make_intvar_array(host.searched))
+    def install(solver: Any, array: Any, _: list[Any]) -> None:
+        getattr(java, function)(solver, array)
 
-    _set_search(host, install, None if order == name else (10, 1.5, True))
+    set_search(host.variables, install, restarts)
 
 
 def set_learned_search(
@@ -143,12 +138,14 @@ def set_learned_search(
     once: bool = False,
 ) -> None:
     """Unless the search stops at its first solution (`once`), restarts always keep nogoods."""
+    host.check_is_known()
     decide = Follower(host, heuristic, description, report, seed).decide
     value = [0]
+    searched: list[Any] = []
 
     def first_unassigned() -> int:
         """Choco takes -1 for a solution."""
-        for x, each in enumerate(host.searched):
+        for x, each in enumerate(searched):
             if not java.is_instantiated(each._handle):
                 value[0] = java.get_intvar_lb(each._handle)
                 return x
@@ -178,38 +175,14 @@ def set_learned_search(
     vars(host.model).setdefault("_learned_searches", []).append(callbacks)  # to keep them alive
     addresses = [ctypes.cast(callback, ctypes.c_void_p).value for callback in callbacks]
 
-    def install() -> None:
-        java.set_custom_search(host.solver._handle, make_intvar_array(host.searched), *addresses)
+    def install(solver: Any, array: Any, every: list[Any]) -> None:
+        searched[:] = every
+        java.set_custom_search(solver, array, *addresses)
 
     schedule = None
-    if heuristic.restarts and learns_clauses(host.model):
+    if heuristic.restarts and host.model._lcg:
         report.adapted += ("no restarts, since the model learns clauses",)
     elif restarts := heuristic.restarts:
         schedule = restarts.first, restarts.growth, restarts.nogoods or not once
         report.adapted += () if restarts.nogoods or once else ("restarts keep nogoods",)
-    _set_search(host, install, schedule)
-
-
-def _set_search(
-    host: Variables, install: Callable[[], None], restarts: tuple[int, float, bool] | None
-) -> None:
-    def complete(method: str) -> None:
-        if host.find_others():
-            install()
-        # That method searches twice, and the first search's nogoods would hide solutions. A model
-        # that learns clauses would find some again after a restart.
-        if restarts and method != ALL_OPTIMAL and not learns_clauses(host.model):
-            _set_restarts(host, *restarts)
-
-    install()
-    before_search(host.model, complete)
-
-
-def _set_restarts(host: Variables, first: int, growth: float, nogoods: bool) -> None:
-    """pychoco's own methods for these pass too few arguments."""
-    if vars(host.model).setdefault("_restarted_by", host) is not host:
-        return  # a second schedule would run beside the first
-    java.set_geometrical_restart(host.solver._handle, host.model._handle, first, growth, 2**31 - 1)
-    if nogoods:
-        variables = make_intvar_array(host.searched)
-        java.set_nogood_recording_from_restarts(host.solver._handle, variables)
+    set_search(host.variables, install, schedule)

@@ -7,11 +7,10 @@ from importlib.metadata import version
 from typing import Any
 
 from acebridge.engine.start import load_kernel
-from acebridge.heuristic import Heuristic, parse_heuristic
+from acebridge.heuristic import Heuristic
 from acebridge.solver import Abilities, Export, Native, Options, Run, Search
 from acebridge.solving import HeuristicLike
 from acebridge_exporters.hosting.describing import described, is_list_of, probe_root
-from acebridge_exporters.hosting.exporting import Template
 from acebridge_exporters.hosting.mirror import Report
 from acebridge_exporters.hosting.posting import enforceable, postable
 from acebridge_exporters.hosting.runs import (
@@ -23,35 +22,29 @@ from acebridge_exporters.hosting.runs import (
     prepare,
     require,
 )
-from acebridge_exporters.static_order import CONNECTED
+from acebridge_exporters.modules.writing import learned_module, plain_module, warn_of
 from acebridge_problems import InputError, Problem
 
 NAME = "ortools-cp"
 _WRAPPER = "ortools.constraint_solver.pywrapcp"
-_TEMPLATE = Template(
-    """A learned search for OR-Tools' classic solver.
-
-    solver.NewSearch(decision_builder(variables))""",
-    learned='''
-from acebridge_exporters.hosting.mirror import Report
-from acebridge_exporters.ortools_cp.handover import shallow_builder
-from acebridge_exporters.ortools_cp.search import Variables, learned_builder
-
+_ABOUT = "A search for OR-Tools' classic solver: `solver.NewSearch(decision_builder(variables))`."
+_LEARNED = '''
 def decision_builder(variables, description=None, *, seed=0):
-    """`description` is a `Problem` of this module. Without one, the constraints are probed."""
-    host, report = Variables(variables), Report("learned")
-    description = description or described_problem()
-    builder = learned_builder(host, learned_heuristic(), description, report, seed)
-    builder.report = report
-    return builder
-''',
-    native="""
-from acebridge_exporters.ortools_cp.search import Variables, native_builder
-
+    """`description` is an `acebridge.Problem`. Without one, the constraints are probed."""
+    return ortools_cp.decision_builder(HEURISTIC, variables, description or DESCRIPTION, seed=seed)
+'''
+_NATIVE = '''
 def decision_builder(variables, description=None, *, seed=0):
-    return native_builder(Variables(variables), NAME, seed)
-""",
-)
+    """Learning chose one of the solver's own searches."""
+    variables = [each.Var() for each in variables]
+    solver = variables[0].solver()
+'''
+_PHASE = "    return solver.Phase(variables, solver.{}, solver.ASSIGN_MIN_VALUE)"
+_DEFAULT_PHASE = """\
+    parameters = pywrapcp.DefaultPhaseParameters()
+    parameters.display_level, parameters.random_seed = parameters.NONE, seed
+    parameters.heuristic_period = 0  # its dives would find some solutions twice
+    return solver.DefaultPhase(variables, parameters)"""
 
 
 def decision_builder(
@@ -159,11 +152,19 @@ class OrToolsCp:
                     yield replace(heuristic, settings={**heuristic.settings, NAME: own})
 
     def export(self, heuristic: Heuristic, request: Export) -> str:
-        if (depth := _depth(heuristic)) is None:
-            return _TEMPLATE.fill(NAME, heuristic, request)
-        source = _TEMPLATE.learned.replace("= learned_builder", "= shallow_builder")
-        shallow = replace(_TEMPLATE, learned=source.replace("seed)", f"seed, depth={depth})"))
-        return shallow.fill(NAME, heuristic, request, parse_heuristic(CONNECTED))
+        _require()
+        from acebridge_exporters.ortools_cp.search import PHASES
+
+        _depth(heuristic)
+        search, report = prepare(heuristic, NAME)
+        if isinstance(search, Heuristic):
+            warn_of(NAME, report.adapted)
+            imports = "from acebridge_exporters import ortools_cp"
+            return learned_module(_ABOUT, imports, _LEARNED, search, NAME, request)
+        if search.name in PHASES:
+            return plain_module(_ABOUT, _NATIVE + _PHASE.format(PHASES[search.name]))
+        imports = "from ortools.constraint_solver import pywrapcp\n\n"
+        return plain_module(_ABOUT, imports + _NATIVE + _DEFAULT_PHASE)
 
 
 SOLVER = OrToolsCp()

@@ -8,7 +8,6 @@ from typing import Any
 from acebridge.heuristic import Heuristic
 from acebridge.solver import Abilities, Export, Native, Options, Propagation, Run, Search
 from acebridge.solving import HeuristicLike
-from acebridge_exporters.hosting.exporting import Template
 from acebridge_exporters.hosting.posting import enforceable
 from acebridge_exporters.hosting.runs import (
     check_options,
@@ -18,27 +17,25 @@ from acebridge_exporters.hosting.runs import (
     prepare,
     require,
 )
+from acebridge_exporters.modules.writing import learned_module, plain_module, warn_of
 from acebridge_problems import Origin, Problem, normal
 
-_TEMPLATE = Template(
-    """A learned search for python-constraint.
+_ABOUT = "A search for python-constraint. Use it as `problem.setSolver(LearnedSolver())`."
+_LEARNED = '''
+def LearnedSolver(*, decision_variables=None, seed=0):
+    """`decision_variables` are assigned before any other."""
+    return python_constraint.LearnedSolver(
+        HEURISTIC, decision_variables=decision_variables, seed=seed
+    )
+'''
+_NATIVE = '''
+import constraint
 
-    problem.setSolver(LearnedSolver())""",
-    learned="""
-from acebridge_exporters.hosting.mirror import Report
-from acebridge_exporters.python_constraint.search import HeuristicSolver
 
 def LearnedSolver(*, decision_variables=None, seed=0):
-    heuristic, report = learned_heuristic(), Report("learned")
-    return HeuristicSolver(heuristic, report, "forward", decision_variables, seed)
-""",
-    native="""
-from acebridge_exporters.python_constraint.model import stock_solver
-
-def LearnedSolver(*, decision_variables=None, seed=0):
-    return stock_solver(NAME)
-""",
-)
+    """Learning chose one of the library's own solvers."""
+    return constraint.{}
+'''
 
 
 def LearnedSolver(
@@ -108,7 +105,13 @@ class PythonConstraint:
         return run(arguments, problem, search, options, report)
 
     def export(self, heuristic: Heuristic, request: Export) -> str:
-        return _TEMPLATE.fill(self.name, heuristic, request)
+        search, report = prepare(heuristic, self.name)
+        if isinstance(search, Native):
+            call = "Problem().getSolver()" if search.name == "default" else "BacktrackingSolver()"
+            return plain_module(_ABOUT, _NATIVE.format(call))
+        warn_of(self.name, report.adapted)
+        imports = "from acebridge_exporters import python_constraint"
+        return learned_module(_ABOUT, imports, _LEARNED, search, self.name, request)
 
 
 SOLVER = PythonConstraint()

@@ -14,14 +14,10 @@ from acebridge.cli import options
 )
 @click.option("--out", required=True, help="The file to write.")
 @click.option("--problem", help="An instance file, for an export that is made for one problem.")
-@click.option(
-    "--numba/--no-numba",
-    default=None,
-    help="Whether a Python module compiles its scorer. By default only a costly heuristic does.",
-)
+@click.option("--numba/--no-numba", default=None, hidden=True)  # no effect; 0.1.0 had them
 @options.colours
 def export(**arguments: Any) -> None:
-    """Write a heuristic as a file that works without acebridge."""
+    """Write a heuristic as a file for another solver, or as a formula."""
     from acebridge import exporting
 
     exporting.export(**arguments)

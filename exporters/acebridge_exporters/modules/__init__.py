@@ -1,0 +1,1 @@
+"""Exported Python modules: `writing` makes them, and they import `loading` to read their data."""

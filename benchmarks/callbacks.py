@@ -18,8 +18,8 @@ import numpy as np
 import acebridge
 from acebridge.sources import Generated
 from acebridge_exporters import choco
-from acebridge_exporters.hosting.follower import Follower
-from acebridge_exporters.hosting.mirror import Mirror
+from acebridge_exporters.hosting.domain_sync import DomainSync
+from acebridge_exporters.hosting.search_tracker import SearchTracker
 from acebridge_problems import parse_class
 
 CLASSES = [
@@ -33,26 +33,26 @@ HEURISTICS = {
     "beliefs": "max: tsum(tdeg/dom)/dom; value max: belief",
 }
 IN_A_CALLBACK = {
-    "ortools-cp": [(Follower, "decide")],
-    "choco": [(Follower, "decide")],
-    "python-constraint": [(Mirror, name) for name in ("choose", "enter", "fail", "retract")],
+    "ortools-cp": [(SearchTracker, "decide")],
+    "choco": [(SearchTracker, "decide")],
+    "python-constraint": [(DomainSync, name) for name in ("choose", "enter", "fail", "retract")],
 }
 
 
-def read_as_we_do(mirror):
-    size, values, domains = mirror.host.size, mirror.host.values, mirror.domains
-    return [values(h, domains[x]) for x, h in mirror.free.items() if size(h) != len(domains[x])]
+def read_as_we_do(sync):
+    size, values, domains = sync.host.size, sync.host.values, sync.domains
+    return [values(h, domains[x]) for x, h in sync.free.items() if size(h) != len(domains[x])]
 
 
-def read_classic(mirror):
-    domains, variables = mirror.domains, mirror.host.variables
-    changed = [x for x in mirror.free if variables[x].Size() != len(domains[x])]
+def read_classic(sync):
+    domains, variables = sync.domains, sync.host.variables
+    changed = [x for x in sync.free if variables[x].Size() != len(domains[x])]
     return [[a for a in domains[x] if variables[x].Contains(a)] for x in changed]
 
 
-def read_choco(mirror):
+def read_choco(sync):
     """It has no public way to ask for a size."""
-    return [mirror.host.variables[x].get_domain_values() for x in mirror.free]
+    return [sync.host.variables[x].get_domain_values() for x in sync.free]
 
 
 PUBLIC = {"ortools-cp": read_classic, "choco": read_choco, "python-constraint": read_as_we_do}
@@ -72,7 +72,7 @@ def microseconds(solver, problem, heuristic, nodes, repeats, reader=None):
         return call
 
     with ExitStack() as stack:
-        for owner, name in [(Mirror, "_read")] if reader else IN_A_CALLBACK[solver]:
+        for owner, name in [(DomainSync, "_read")] if reader else IN_A_CALLBACK[solver]:
             stack.enter_context(patch.object(owner, name, timed(getattr(owner, name))))
         for _ in range(repeats):
             run = acebridge.solve(problem, heuristic, solver, node_limit=nodes)

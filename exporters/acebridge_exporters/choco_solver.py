@@ -13,7 +13,7 @@ from acebridge.engine.start import load_kernel
 from acebridge.heuristic import Heuristic
 from acebridge.solver import Abilities, Export, Native, Options, Run, Search
 from acebridge_exporters.hosting.describing import Model, is_list_of
-from acebridge_exporters.hosting.mirror import Report
+from acebridge_exporters.hosting.domain_sync import Report
 from acebridge_exporters.hosting.posting import enforceable, postable
 from acebridge_exporters.hosting.runs import (
     Tally,

@@ -9,7 +9,7 @@ from acebridge.solver import Native
 from acebridge.solving import HeuristicLike
 from acebridge_exporters.choco_solver import NAME, SOLVER
 from acebridge_exporters.hosting.describing import described
-from acebridge_exporters.hosting.mirror import Report
+from acebridge_exporters.hosting.domain_sync import Report
 from acebridge_exporters.hosting.runs import prepare
 from acebridge_problems import Problem
 

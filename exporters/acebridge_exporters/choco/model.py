@@ -12,7 +12,7 @@ from acebridge.solver import Options, Run
 from acebridge.workers import Lost, Workers
 from acebridge_exporters.choco.search import Variables
 from acebridge_exporters.hosting.describing import probe_root
-from acebridge_exporters.hosting.mirror import Report
+from acebridge_exporters.hosting.domain_sync import Report
 from acebridge_exporters.hosting.runs import Tally, limit
 from acebridge_problems import (
     ANY,

@@ -16,9 +16,9 @@ from pychoco.variables.variable import Variable
 from acebridge.heuristic import Heuristic
 from acebridge_exporters.choco.hooks import set_search
 from acebridge_exporters.choco_solver import native
-from acebridge_exporters.hosting.follower import Follower
-from acebridge_exporters.hosting.mirror import Domains, Report
-from acebridge_exporters.hosting.shield import shielded
+from acebridge_exporters.hosting.domain_sync import Domains, Report
+from acebridge_exporters.hosting.safe_callback import safe_callback
+from acebridge_exporters.hosting.search_tracker import SearchTracker
 from acebridge_problems import InputError, Problem
 from acebridge_problems.limits import WIDE
 
@@ -139,7 +139,7 @@ def set_learned_search(
 ) -> None:
     """Unless the search stops at its first solution (`once`), restarts always keep nogoods."""
     host.check_is_known()
-    decide = Follower(host, heuristic, description, report, seed).decide
+    decide = SearchTracker(host, heuristic, description, report, seed).decide
     value = [0]
     searched: list[Any] = []
 
@@ -168,9 +168,11 @@ def set_learned_search(
 
     callbacks = (
         ctypes.CFUNCTYPE(ctypes.c_int)(
-            partial(shielded(variable, partial(stopping, first_unassigned)), None)
+            partial(safe_callback(variable, partial(stopping, first_unassigned)), None)
         ),
-        ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int)(shielded(chosen, partial(stopping, chosen))),
+        ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int)(
+            safe_callback(chosen, partial(stopping, chosen))
+        ),
     )
     vars(host.model).setdefault("_learned_searches", []).append(callbacks)  # to keep them alive
     addresses = [ctypes.cast(callback, ctypes.c_void_p).value for callback in callbacks]

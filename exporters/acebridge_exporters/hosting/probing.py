@@ -8,12 +8,12 @@ import numpy as np
 
 from acebridge.heuristic import Heuristic
 from acebridge.heuristic.expression import NEIGHBOUR_SUMS
-from acebridge_exporters.hosting.mirror import Domains, Report
+from acebridge_exporters.hosting.domain_sync import Domains, Report
 from acebridge_problems import AllDifferent, InputError, Problem, Table
 from acebridge_problems.domains import domain_of
 
 if TYPE_CHECKING:
-    from acebridge_exporters.hosting.follower import SearchingHost
+    from acebridge_exporters.hosting.search_tracker import SearchingHost
 
 MOST_READS = 10**8
 """Each probe reads the size of every domain."""

@@ -12,7 +12,7 @@ from acebridge.adapt import adapt
 from acebridge.heuristic import Heuristic
 from acebridge.solver import Native, Options, Propagation, Run, Search, find_solver
 from acebridge.solving import HeuristicLike, as_search, check_search, label_of, search_for
-from acebridge_exporters.hosting.mirror import Report
+from acebridge_exporters.hosting.domain_sync import Report
 from acebridge_problems import InputError, Problem
 
 

@@ -11,7 +11,7 @@ from acebridge.heuristic import Heuristic
 from acebridge.solver import Abilities, Export, Native, Options, Run, Search
 from acebridge.solving import HeuristicLike
 from acebridge_exporters.hosting.describing import described, is_list_of, probe_root
-from acebridge_exporters.hosting.mirror import Report
+from acebridge_exporters.hosting.domain_sync import Report
 from acebridge_exporters.hosting.posting import enforceable, postable
 from acebridge_exporters.hosting.runs import (
     Tally,

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from acebridge.heuristic import Heuristic
-from acebridge_exporters.hosting.mirror import Report
+from acebridge_exporters.hosting.domain_sync import Report
 from acebridge_exporters.hosting.probing import check_description, probed
 from acebridge_exporters.ortools_cp.search import Variables, at_root, learned_builder
 from acebridge_exporters.static_order import static_order

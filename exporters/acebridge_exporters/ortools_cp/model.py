@@ -8,9 +8,9 @@ from typing import Any
 from ortools.constraint_solver import pywrapcp
 
 from acebridge.solver import Options, Run
-from acebridge_exporters.hosting.mirror import Report
+from acebridge_exporters.hosting.domain_sync import Report
 from acebridge_exporters.hosting.runs import Tally, limit
-from acebridge_exporters.hosting.shield import shielded
+from acebridge_exporters.hosting.safe_callback import safe_callback
 from acebridge_exporters.ortools_cp.search import Variables
 from acebridge_problems import (
     ANY,
@@ -77,7 +77,7 @@ def run(host: Variables, builder: Any, options: Options, report: Report, tally: 
     branches, failures = solver.Branches(), solver.Failures() - host.probe_failures
     most = [int(min(limit(each), _MOST)) for each in (options.node_limit, options.failure_limit)]
     # Python only notices Ctrl-C while it runs, so it keeps the clock of native searches too.
-    late = shielded(lambda: time.perf_counter() >= deadline, lambda: True)
+    late = safe_callback(lambda: time.perf_counter() >= deadline, lambda: True)
     solver.NewSearch(
         builder, [solver.Limit(_MOST, *most, _MOST), solver.CustomLimit(partial(late, None))]
     )

@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 from ortools.constraint_solver import _pywrapcp, pywrapcp
 
 from acebridge.heuristic import Heuristic
-from acebridge_exporters.hosting.follower import Follower, Order
-from acebridge_exporters.hosting.mirror import Domains, Report
-from acebridge_exporters.hosting.shield import shielded
+from acebridge_exporters.hosting.domain_sync import Domains, Report
+from acebridge_exporters.hosting.safe_callback import safe_callback
+from acebridge_exporters.hosting.search_tracker import Order, SearchTracker
 from acebridge_problems import InputError, Problem
 from acebridge_problems.limits import WIDE
 
@@ -31,7 +31,7 @@ class Callback(pywrapcp.DecisionBuilder):  # type: ignore[misc]
             solver.FinishCurrentSearch()
             return solver.FailDecision()
 
-        self.NextWrapper = shielded(step, stop)
+        self.NextWrapper = safe_callback(step, stop)
 
     def DebugString(self) -> str:
         return "learned heuristic"
@@ -118,15 +118,15 @@ def learned_builder(
 ) -> Any:
     """The heuristic to `depth`. Then the smallest domain, ties going to the first in `order`."""
     solver, variables = host.solver, host.variables
-    follower, restarted_at = Follower(host, heuristic, description, report, seed, depth), 0
+    tracker, restarted_at = SearchTracker(host, heuristic, description, report, seed, depth), 0
     assign = partial(_pywrapcp.Solver_AssignVariableValue, solver.this)
 
     def step() -> Any:
         nonlocal restarted_at
-        if follower.restarting:
+        if tracker.restarting:
             # A restart backtracks once. After more, a limit has ended that search: this is another.
-            follower.restarting = solver.FailStamp() == restarted_at + 1
-        answer = follower.decide()
+            tracker.restarting = solver.FailStamp() == restarted_at + 1
+        answer = tracker.decide()
         if type(answer) is tuple:
             return assign(host.handles[answer[0]], answer[1])
         if answer is Order.RESTART:

@@ -11,7 +11,7 @@ import constraint as pc
 from acebridge.engine.start import load_kernel
 from acebridge.heuristic import Heuristic
 from acebridge.solver import Options, Run, Search
-from acebridge_exporters.hosting.mirror import Report
+from acebridge_exporters.hosting.domain_sync import Report
 from acebridge_exporters.hosting.probing import needs_constraints
 from acebridge_exporters.hosting.runs import Tally, limit
 from acebridge_exporters.python_constraint.reading import Constraints, Reading

@@ -7,7 +7,7 @@ import constraint as pc
 
 from acebridge.heuristic import Heuristic
 from acebridge.solver import Propagation
-from acebridge_exporters.hosting.mirror import Decision, Mirror, Report
+from acebridge_exporters.hosting.domain_sync import Decision, DomainSync, Report
 from acebridge_exporters.hosting.probing import needs_constraints
 from acebridge_exporters.python_constraint.reading import Constraints, Reading
 from acebridge_problems import InputError, Problem
@@ -94,7 +94,7 @@ class Checker:
 
 
 class DepthFirst:
-    """Depth-first search. The host has one level for each decision on the mirror's path."""
+    """Depth-first search. The host has one level for each decision on the sync's path."""
 
     def __init__(self, host: Checker, counter: Counter, report: Report) -> None:
         self._host, self._counter, self._report = host, counter, report
@@ -108,31 +108,31 @@ class DepthFirst:
             return
         domains = [host.values(own, []) if len(own) <= WIDE else [] for own in host.handles]
         enforce = propagation != "forward"
-        self._mirror = mirror = Mirror(
+        self._sync = sync = DomainSync(
             host, domains, problem, heuristic, seed, propagation, enforce
         )
-        alive = self._counted(mirror.settle())
+        alive = self._counted(sync.settle())
         while True:
-            if alive and (decision := mirror.choose()):
-                self._report.probes = int(mirror.scorer.state.probes)
-                self._report.probe_failures = int(mirror.scorer.state.probe_failures)
+            if alive and (decision := sync.choose()):
+                self._report.probes = int(sync.scorer.state.probes)
+                self._report.probe_failures = int(sync.scorer.state.probe_failures)
                 alive = self._try(decision, True)
                 continue
             if alive:
-                mirror.stop_restarting()
+                sync.stop_restarting()
                 yield from self._complete()
             while refuted := self._retract():
                 if not k_way or len(host.handles[refuted[0]]) > 1:
                     break
             else:
                 return
-            if mirror.restart_is_due:
+            if sync.restart_is_due:
                 alive = self._restart(refuted)
             elif k_way:
                 host.push()
                 host.hide(*refuted)
-                mirror.branch(*refuted, False)
-                alive = self._try(mirror.choose(refuted[0]) or refuted, True)
+                sync.branch(*refuted, False)
+                alive = self._try(sync.choose(refuted[0]) or refuted, True)
             else:
                 alive = self._try(refuted, False)
 
@@ -141,8 +141,8 @@ class DepthFirst:
         self._counter.node()
         host.push()
         if host.assign(x, value) if positive else host.remove(x, [value]):
-            return self._counted(self._mirror.enter(x, value, positive))
-        self._mirror.fail(x, value, positive)
+            return self._counted(self._sync.enter(x, value, positive))
+        self._sync.fail(x, value, positive)
         return self._counted(False)
 
     def _counted(self, alive: bool) -> bool:
@@ -151,18 +151,18 @@ class DepthFirst:
         return alive
 
     def _retract(self) -> Decision | None:
-        depth = len(self._mirror.path)
-        refuted = self._mirror.retract()
-        for _ in range(depth - len(self._mirror.path)):
+        depth = len(self._sync.path)
+        refuted = self._sync.retract()
+        for _ in range(depth - len(self._sync.path)):
             self._host.pop()
         return refuted
 
     def _restart(self, refuted: Decision) -> bool:
-        for _ in self._mirror.path:
+        for _ in self._sync.path:
             self._host.pop()
-        self._mirror.restart(refuted)
+        self._sync.restart(refuted)
         self._report.restarts += 1
-        return self._counted(self._mirror.settle())
+        return self._counted(self._sync.settle())
 
     def _complete(self) -> Iterator[Solution]:
         """The solutions below this node. Only variables too wide to follow are unassigned."""

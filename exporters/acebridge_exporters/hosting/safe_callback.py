@@ -9,7 +9,7 @@ from types import FrameType
 from typing import Any
 
 
-def shielded(step: Callable[[], Any], stop: Callable[[], Any]) -> Callable[..., Any]:
+def safe_callback(step: Callable[[], Any], stop: Callable[[], Any]) -> Callable[..., Any]:
     """A callback of at most one argument, which it ignores, that answers with `step()`.
 
     After an exception it answers with `stop()`, which must end the search, and the exception is

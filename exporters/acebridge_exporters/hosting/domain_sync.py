@@ -45,7 +45,7 @@ class Report:
     restarts: int = 0
 
 
-class Mirror:
+class DomainSync:
     """The path of the host's search and the domains at its end. It never narrows the host by
     the description, which may be partial or wrong, unless it is told to `enforce` that."""
 

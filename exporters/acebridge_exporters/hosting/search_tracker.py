@@ -9,7 +9,14 @@ from enum import Enum, auto
 from typing import Protocol
 
 from acebridge.heuristic import Heuristic
-from acebridge_exporters.hosting.mirror import LOST, Decision, Domains, Host, Mirror, Report
+from acebridge_exporters.hosting.domain_sync import (
+    LOST,
+    Decision,
+    Domains,
+    DomainSync,
+    Host,
+    Report,
+)
 from acebridge_exporters.hosting.probing import check_description, needs_constraints, probed
 from acebridge_problems import Problem
 
@@ -42,7 +49,7 @@ class SearchingHost(Host, Protocol):
         """Whether to give Order.RESTART. It is asked at the first node."""
 
 
-class Follower:
+class SearchTracker:
     """`depth` is the number of assignments after which the host's own search takes over."""
 
     def __init__(
@@ -57,82 +64,82 @@ class Follower:
         check_description(description, len(host.handles))
         self._host, self._heuristic, self._description = host, heuristic, description
         self._report, self._seed, self._depth = report, seed, depth
-        self._mirror: Mirror | None = None
+        self._sync: DomainSync | None = None
         self._offered: Decision | None = None
         self.restarting = False
         """The next root is that of our own restart, so our nogoods still hold there."""
         self._root: Domains = []
 
     def decide(self) -> Decision | Order:
-        mark, mirror = self._host.get_mark(), self._mirror
+        mark, sync = self._host.get_mark(), self._sync
         if mark == _BELOW_LEAF:
             return Order.TAKE_OVER
-        if mark == _ROOT or mirror is None:
+        if mark == _ROOT or sync is None:
             return self._at_root()
-        return self._catch_up(mirror, mark - 1) or self._offer(mirror)
+        return self._catch_up(sync, mark - 1) or self._offer(sync)
 
-    def _offer(self, mirror: Mirror) -> Decision | Order:
-        if self._depth is None or sum(step[2] for step in mirror.path) < self._depth:
-            self._offered = mirror.choose()
+    def _offer(self, sync: DomainSync) -> Decision | Order:
+        if self._depth is None or sum(step[2] for step in sync.path) < self._depth:
+            self._offered = sync.choose()
         if self._offered is None:
-            mirror.stop_restarting()
-        self._host.set_mark(len(mirror.path) + 1 if self._offered else _BELOW_LEAF)
+            sync.stop_restarting()
+        self._host.set_mark(len(sync.path) + 1 if self._offered else _BELOW_LEAF)
         return self._offered or Order.TAKE_OVER
 
-    def _catch_up(self, mirror: Mirror, depth: int) -> Order | None:
+    def _catch_up(self, sync: DomainSync, depth: int) -> Order | None:
         """The host is at a child of the node at `depth`."""
         offered, self._offered = self._offered, None
         if offered:
             (x, value), held = offered, False
-            if depth == len(mirror.path):
-                value, held = self._host.outcome(x, value, mirror.domains[x])
+            if depth == len(sync.path):
+                value, held = self._host.outcome(x, value, sync.domains[x])
             if held:
-                return None if mirror.enter(x, value, True) else Order.FAIL
-            mirror.fail(x, value, True)
-        while refuted := mirror.retract():
-            if mirror.restart_is_due:
-                mirror.restart(refuted)
+                return None if sync.enter(x, value, True) else Order.FAIL
+            sync.fail(x, value, True)
+        while refuted := sync.retract():
+            if sync.restart_is_due:
+                sync.restart(refuted)
                 self.restarting = True
                 self._report.restarts += 1
                 return Order.RESTART
-            if len(mirror.path) == depth:
+            if len(sync.path) == depth:
                 x, value = refuted
-                if value in self._host.values(mirror.free[x], [value]):
+                if value in self._host.values(sync.free[x], [value]):
                     # A host that learns clauses has jumped back to the node itself.
-                    return None if mirror.settle() else Order.FAIL
-                return None if mirror.enter(x, value, False) else Order.FAIL
-            mirror.fail(*refuted, False)
+                    return None if sync.settle() else Order.FAIL
+                return None if sync.enter(x, value, False) else Order.FAIL
+            sync.fail(*refuted, False)
         raise RuntimeError(LOST)
 
     def _at_root(self) -> Decision | Order:
-        domains, mirror = self._host.domains(), self._mirror
-        if mirror:
-            self._leave(mirror, ours=self.restarting and domains == self._root)
+        domains, sync = self._host.domains(), self._sync
+        if sync:
+            self._leave(sync, ours=self.restarting and domains == self._root)
         self._root = domains
-        if mirror and mirror.covers(domains):
-            mirror.begin(domains)
-            return self._offer(mirror) if mirror.settle() else Order.FAIL
+        if sync and sync.covers(domains):
+            sync.begin(domains)
+            return self._offer(sync) if sync.settle() else Order.FAIL
         if self._description is None:
             pairs = needs_constraints(self._heuristic)
             self._description = probed(self._host, domains, self._report, pairs)
-        first = mirror is None
-        mirror = Mirror(self._host, domains, self._description, self._heuristic, self._seed)
-        self._mirror = mirror
+        first = sync is None
+        sync = DomainSync(self._host, domains, self._description, self._heuristic, self._seed)
+        self._sync = sync
         if not (first and self._host.can_restart()):
-            mirror.stop_restarting()
-        order = self._offer(mirror)
-        self._report.probes += int(mirror.scorer.state.probes)
-        self._report.probe_failures += int(mirror.scorer.state.probe_failures)
+            sync.stop_restarting()
+        order = self._offer(sync)
+        self._report.probes += int(sync.scorer.state.probes)
+        self._report.probe_failures += int(sync.scorer.state.probe_failures)
         return order
 
-    def _leave(self, mirror: Mirror, ours: bool) -> None:
+    def _leave(self, sync: DomainSync, ours: bool) -> None:
         """Forget the last path, and keep what the metrics have learned."""
         if not ours:  # the host's own restart, or a search where our nogoods are void
             if self._offered:
-                mirror.fail(*self._offered, True)
-            mirror.path.clear()
-            mirror.scorer.restart()
-            mirror.scorer.state.nogood_count, mirror.obeys_nogoods = 0, False
-            mirror.stop_restarting()
-        mirror.scorer.reset()
+                sync.fail(*self._offered, True)
+            sync.path.clear()
+            sync.scorer.restart()
+            sync.scorer.state.nogood_count, sync.obeys_nogoods = 0, False
+            sync.stop_restarting()
+        sync.scorer.reset()
         self._offered, self.restarting = None, False

@@ -14,7 +14,13 @@ from acebridge_problems.constraints import (
 from acebridge_problems.copies import fingerprint, shuffled
 from acebridge_problems.domains import Domain
 from acebridge_problems.errors import InputError
-from acebridge_problems.files import check_writable, write_atomically
+from acebridge_problems.files import (
+    FileKind,
+    check_writable,
+    make_folder,
+    write_atomically,
+    write_errors,
+)
 from acebridge_problems.formats import instance_files, read_problem, write_xcsp3
 from acebridge_problems.narrowing import narrowed
 from acebridge_problems.problem import Origin, Problem
@@ -28,6 +34,7 @@ __all__ = [
     "CountSolutions",
     "Domain",
     "Element",
+    "FileKind",
     "InputError",
     "Linear",
     "Opaque",
@@ -39,10 +46,12 @@ __all__ = [
     "fingerprint",
     "instance_files",
     "is_class",
+    "make_folder",
     "narrowed",
     "parse_class",
     "read_problem",
     "shuffled",
     "write_atomically",
+    "write_errors",
     "write_xcsp3",
 ]

@@ -7,8 +7,9 @@ import os
 import secrets
 import shutil
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -49,18 +50,42 @@ def compressed(content: bytes, path: Path) -> bytes:
     return COMPRESSIONS[suffix].compress(content) if suffix in COMPRESSIONS else content
 
 
-def check_writable(path: PathLike) -> None:
+@dataclass(frozen=True)
+class FileKind:
+    """A kind of file that we write. An output replaces only an earlier file of its own kind."""
+
+    name: str
+    """With its article, as in "a heuristic file"."""
+    recognises: Callable[[bytes], object]
+    """True of the content, after decompression, of such a file."""
+
+    def check(self, path: PathLike) -> None:
+        """Raise InputError if `path` is a file that holds anything else."""
+        if not os.path.isfile(path) or not os.path.getsize(path):
+            return
+        with suppress(ValueError, RecursionError):  # what cannot be read is not of this kind
+            if self.recognises(read_bytes(Path(path))):
+                return
+        raise InputError(
+            f"cannot write {path}: it exists and is not {self.name}; choose another name"
+        )
+
+
+def check_writable(path: PathLike, kind: FileKind | None = None) -> None:
     """Raise InputError now if `write_atomically` could not write `path`. Changes nothing."""
-    with _writing(path) as target:
+    with _writing(path, kind) as target:
         if not _is_stream(path):
             with _draft(target):
                 pass
 
 
-def write_atomically(path: PathLike, content: str | bytes) -> None:
-    """Afterwards `path` holds all of `content` (text as UTF-8), or else what it held before."""
+def write_atomically(path: PathLike, content: str | bytes, kind: FileKind | None = None) -> None:
+    """Afterwards `path` holds all of `content` (text as UTF-8), or else what it held before.
+
+    With `kind`, an existing file of another kind is kept, and InputError raised.
+    """
     data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
-    with _writing(path) as target:
+    with _writing(path, kind) as target:
         if _is_stream(path):
             Path(path).write_bytes(data)
             return
@@ -79,9 +104,25 @@ def _is_stream(path: PathLike) -> bool:
     return os.path.exists(path) and not os.path.isfile(path)
 
 
+def make_folder(path: Path) -> None:
+    with write_errors(path):
+        if path.exists() and not path.is_dir():
+            raise InputError(f"cannot write to the folder {path}: it is a file")
+        path.mkdir(parents=True, exist_ok=True)
+
+
 @contextmanager
-def _writing(path: PathLike) -> Iterator[Path]:
+def write_errors(path: PathLike) -> Iterator[None]:
+    """Turn any failure to write `path` into an InputError of one line."""
     try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+@contextmanager
+def _writing(path: PathLike, kind: FileKind | None) -> Iterator[Path]:
+    with write_errors(path):
         if os.path.isdir(path) or not os.path.basename(path):
             raise InputError(f"cannot write {path}: it is a folder")
         target = Path(os.path.realpath(path))
@@ -89,9 +130,9 @@ def _writing(path: PathLike) -> Iterator[Path]:
             raise InputError(f"cannot write {path}: there is no folder {Path(path).parent}")
         if os.path.exists(path) and not os.access(path, os.W_OK):
             raise InputError(f"cannot write {path}: it is read-only")
+        if kind:
+            kind.check(path)
         yield target
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
 
 
 @contextmanager

@@ -10,6 +10,7 @@ import pytest
 
 from acebridge import Heuristic
 from acebridge.engine.start import load_kernel
+from acebridge.heuristic import parse_heuristic
 
 ACE = [sys.executable, "-m", "acebridge"]
 TRIANGLE = "p edge 3 3\ne 1 2\ne 2 3\ne 1 3\n"
@@ -87,7 +88,8 @@ def test_bad_input_gives_one_line_and_status_2(ace, words, cause):
 
 
 def test_an_interrupted_learn_saves_beside_an_existing_file(ace, tmp_path):
-    (tmp_path / "h.json").write_text("mine")
+    parse_heuristic("dom").save(tmp_path / "h.json")
+    earlier = (tmp_path / "h.json").read_text()
     words = ["learn", "random:20-6-.3-.36", "--out", "h.json", "--effort", "0.2", "--workers", "1"]
     journal = tmp_path / ".h.json.journal"
     with subprocess.Popen([*ACE, *words], cwd=tmp_path, stderr=subprocess.PIPE) as process:
@@ -99,7 +101,7 @@ def test_an_interrupted_learn_saves_beside_an_existing_file(ace, tmp_path):
         process.send_signal(signal.SIGINT)
         assert b"Traceback" not in process.communicate()[1]
     assert process.returncode == 130
-    assert (tmp_path / "h.json").read_text() == "mine"
+    assert (tmp_path / "h.json").read_text() == earlier
     assert (
         "Interrupted" in Heuristic.load(tmp_path / "h-interrupted-1.json").provenance["notes"][-1]
     )

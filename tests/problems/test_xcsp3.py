@@ -57,6 +57,12 @@ def test_symbolic_variables(xcsp3):
     assert named_solutions(problem) == [("green", "red", "blue", 1)]
 
 
+def test_symbols_may_be_in_any_script(xcsp3):
+    symbols = ["dark-red", "ble\u0301", "红", "1st"]
+    problem = xcsp3(f'<var id="c" type="symbolic"> {" ".join(symbols)} </var>', "")
+    assert problem.symbols == symbols
+
+
 def test_a_name_of_both_a_variable_and_a_symbol_is_refused_where_it_could_be_either(xcsp3):
     variables = '<var id="a" type="symbolic"> a b </var><var id="c" as="a"/>'
     assert count_solutions(xcsp3(variables, "<allDifferent> a c </allDifferent>")) == 2

@@ -20,7 +20,6 @@ INTEGER = re.compile(r"[+-]?[0-9]+")
 REMARKS = frozenset({"id", "class", "note"})
 """Attributes that any element may have, and that do not change its meaning."""
 _SCHEMA_HINT = "{http://www.w3.org/2001/XMLSchema-instance}"
-_WORD = re.compile(r"\w+(?:[-.]\w+)*")
 _TOKEN = re.compile(r"[^\s(),]+(?:\s*\()?|\S")
 
 
@@ -81,7 +80,7 @@ def notice(source: str, message: str) -> None:
 
 def word(text: str) -> str:
     """A symbol or a state. Punctuation in one is a separator that XCSP3 does not have there."""
-    if not _WORD.fullmatch(text):
+    if not all(part and f"_{part}".isidentifier() for part in text.replace(".", "-").split("-")):
         raise InputError(
             f"{quoted(text)} is not one symbol or state; "
             "separate them by spaces in a list, and by commas in a tuple"

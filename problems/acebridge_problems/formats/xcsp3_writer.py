@@ -17,18 +17,24 @@ from acebridge_problems.constraints import (
     Table,
 )
 from acebridge_problems.errors import InputError
-from acebridge_problems.files import PathLike, compressed, write_atomically
+from acebridge_problems.files import FileKind, PathLike, compressed, write_atomically
 from acebridge_problems.problem import Problem
 
 _IDENTIFIER = re.compile(r"[A-Za-z]\w*", re.ASCII)
 _CELL = re.compile(r"([A-Za-z]\w*)((?:\[(?:0|[1-9]\d{0,5})\])+)", re.ASCII)
 _OPERATORS = {"<=": "le", "==": "eq", "!=": "ne"}
+XCSP3_FILE = FileKind(
+    "an XCSP3 instance",
+    re.compile(
+        rb"""(?s)[^<\w]*(?:<!--.*?-->\s*|<[?!][^>]*>\s*)*+<instance\s[^>]*format=["']XCSP3"""
+    ).match,
+)
 
 
 def write_xcsp3(problem: Problem, path: PathLike) -> None:
     """Write the file, compressed if `path` ends in .xz, .lzma, .gz or .bz2."""
     text = "\n".join(_Writer(problem).lines()) + "\n"
-    write_atomically(path, compressed(text.encode(), Path(path)))
+    write_atomically(path, compressed(text.encode(), Path(path)), XCSP3_FILE)
 
 
 class _Writer:

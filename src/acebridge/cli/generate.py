@@ -13,15 +13,12 @@ from acebridge.cli import options
 def generate(problem_class: str, count: int, seed: int, out: Path) -> None:
     """Write problems of a class as XCSP3 files."""
     from acebridge.sources import Generated
-    from acebridge_problems import InputError, check_writable, parse_class, write_xcsp3
+    from acebridge_problems import check_writable, make_folder, parse_class, write_xcsp3
 
     parsed = parse_class(problem_class)
     # The name holds the class and the seed, so that another call never replaces these files.
     stem = str(parsed).translate(str.maketrans(":,=", "__-"))
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{out}: {error.strerror}") from None
+    make_folder(out)
     for index in range(count):
         path = out / f"{stem}_s{seed}_{index:03}.xml"
         check_writable(path)

@@ -46,15 +46,16 @@ if TYPE_CHECKING:
 def learn(sources: tuple[str, ...], file: str, target: tuple[str, ...], **arguments: Any) -> None:
     """Learn a heuristic from classes, instance files, folders or builders (FILE.py:FUNCTION)."""
     from acebridge.exporting import is_named_as_code
+    from acebridge.heuristic.storage import HEURISTIC_FILE
     from acebridge.learning import api
     from acebridge_problems import InputError, check_writable
 
-    check_writable(file)
     out = Path(file)
     if out.exists() and any(map(out.samefile, _files_in(sources + target))):
         raise InputError(f"{out} is one of the problems; give --out another name")
     if is_named_as_code(out):
         raise InputError(f"{out}: a heuristic file is JSON; `ace export` then writes code from it")
+    check_writable(file, HEURISTIC_FILE)
     # A device or a pipe has no folder to keep a journal in.
     journal = out.with_name(f".{out.name}.journal") if out.is_file() or not out.exists() else None
     try:

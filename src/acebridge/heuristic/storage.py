@@ -9,15 +9,23 @@ from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from acebridge.heuristic.model import Heuristic, require
-from acebridge_problems import InputError, write_atomically
+from acebridge_problems import FileKind, InputError, write_atomically
 
 FORMAT = "acebridge-heuristic"
 VERSION = 1
 MAX_BYTES = 16 * 2**20
 
 
+def _is_heuristic_file(content: bytes) -> bool:
+    document = json.loads(content)
+    return isinstance(document, dict) and document.get("format") == FORMAT
+
+
+HEURISTIC_FILE = FileKind("a heuristic file", _is_heuristic_file)
+
+
 def save(heuristic: Heuristic, path: str | PathLike[str]) -> None:
-    write_atomically(Path(path), json.dumps(to_document(heuristic), indent=2) + "\n")
+    write_atomically(path, json.dumps(to_document(heuristic), indent=2) + "\n", HEURISTIC_FILE)
 
 
 def load(path: str | PathLike[str]) -> Heuristic:

@@ -10,7 +10,7 @@ from typing import Any
 from acebridge.solver import Options
 from acebridge.solving import HeuristicLike, label_of, usual_solver
 from acebridge.study.cases import RUNS, Case, Sweep, read_cases
-from acebridge.study.journal import claim
+from acebridge.study.folder import claim
 from acebridge.study.plan import Plan, choose_baselines, read_entrants
 from acebridge.study.results import Study
 from acebridge.study.running import run_plan

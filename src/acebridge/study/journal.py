@@ -7,30 +7,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from acebridge_problems import InputError, check_writable
+from acebridge.study.folder import JOURNAL
+from acebridge_problems import InputError
 
 Record: TypeAlias = dict[str, Any]
 """`Run.as_json()`, and what the study knows of the run."""
-
-JOURNAL = "journal.jsonl"
-OUTPUTS = ("report.html", "results.json", "runs.csv", "summary.csv", "summary.md", "summary.tex")
-FIGURES = "figures"
-
-
-def claim(folder: Path) -> None:
-    """Make `folder` a study's, unless that would replace files that no study wrote."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        cause = "it is a file" if isinstance(error, FileExistsError) else error.strerror
-        raise InputError(f"cannot write to the folder {folder}: {cause}") from None
-    if not (folder / JOURNAL).exists():
-        for name in (*OUTPUTS, FIGURES):
-            if (folder / name).exists():
-                raise InputError(f"{folder / name} is not from a study; choose another folder")
-    for name in (JOURNAL, *OUTPUTS):
-        check_writable(folder / name)
-    (folder / JOURNAL).touch()
 
 
 def read_journal(folder: Path) -> dict[str, Record]:

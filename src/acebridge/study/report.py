@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from acebridge.heuristic import Heuristic
 from acebridge.heuristic.notebook import as_html, in_words
-from acebridge.study.journal import FIGURES, claim
+from acebridge.study.folder import FIGURES, claim
 from acebridge.study.tables import csv_text, html_text, markdown_text
-from acebridge_problems import write_atomically
+from acebridge_problems import make_folder, write_atomically
 
 if TYPE_CHECKING:
     from acebridge.study.plots import Plot
@@ -80,7 +80,7 @@ def save(study: "Study", folder: Path) -> None:
 
 
 def _save_figures(figures: list["Plot"], folder: Path) -> None:
-    folder.mkdir(exist_ok=True)
+    make_folder(folder)
     files = {f"{p.name}.{kind}": getattr(p, kind) for p in figures for kind in ("svg", "pdf")}
     # Figures of an earlier study here would pass for this one's. Only those that we wrote go.
     listing = folder / ".written"

@@ -24,7 +24,7 @@ from acebridge.study.experiment import beside, heuristic_beside, read_study
 from acebridge.study.results import Study
 from acebridge.study.tables import markdown_text, printable
 from acebridge.workers import Lost, Workers
-from acebridge_problems import InputError, check_writable, write_atomically
+from acebridge_problems import InputError, check_writable, make_folder, write_atomically
 from acebridge_problems.files import read_bytes
 
 FORMAT = "acebridge-experiment"
@@ -161,10 +161,7 @@ def _written_earlier(folder: Path) -> set[str]:
 
 def _claim(folder: Path, experiment: Experiment) -> None:
     """Only an earlier experiment's files may be replaced, and not if this one reads them."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot write to the folder {folder}: {error.strerror}") from None
+    make_folder(folder)
     present = _present(folder)
     if others := present - _written_earlier(folder):
         raise InputError(f"no experiment wrote {folder / min(others)}; choose another folder")

@@ -18,6 +18,7 @@ from acebridge_problems.errors import InputError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 COMPRESSIONS: dict[str, Any] = {".xz": lzma, ".lzma": lzma, ".gz": gzip, ".bz2": bz2}
+_DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
 
 
 def uncompressed_name(path: Path) -> Path:
@@ -87,7 +88,8 @@ def write_atomically(path: PathLike, content: str | bytes, kind: FileKind | None
     data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
     with _writing(path, kind) as target:
         if _is_stream(path):
-            Path(path).write_bytes(data)
+            with open(path, "ab") as stream:
+                stream.write(data)
             return
         with _draft(target) as draft:
             with draft.open("wb") as stream:
@@ -100,7 +102,9 @@ def write_atomically(path: PathLike, content: str | bytes, kind: FileKind | None
 
 
 def _is_stream(path: PathLike) -> bool:
-    """A device or a pipe, such as /dev/stdout, must not be replaced."""
+    """A device or a pipe is added to. So is /dev/stdout, even if the shell sends it to a file."""
+    if os.path.abspath(path).startswith(_DESCRIPTORS):
+        return True
     return os.path.exists(path) and not os.path.isfile(path)
 
 
@@ -130,7 +134,7 @@ def _writing(path: PathLike, kind: FileKind | None) -> Iterator[Path]:
             raise InputError(f"cannot write {path}: there is no folder {Path(path).parent}")
         if os.path.exists(path) and not os.access(path, os.W_OK):
             raise InputError(f"cannot write {path}: it is read-only")
-        if kind:
+        if kind and not _is_stream(path):
             kind.check(path)
         yield target
 

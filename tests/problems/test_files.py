@@ -4,10 +4,12 @@ import pytest
 
 from acebridge_problems import (
     InputError,
+    Problem,
     check_writable,
     instance_files,
     read_problem,
     write_atomically,
+    write_xcsp3,
 )
 
 
@@ -57,3 +59,28 @@ def test_a_failed_write_loses_nothing(tmp_path, monkeypatch, failure, raised):
 def test_an_unwritable_path_is_known_in_advance(tmp_path, name, cause):
     with pytest.raises(InputError, match=cause):
         check_writable(tmp_path / name)
+
+
+@pytest.mark.parametrize("name", ["a.xml", "a.xml.gz"])
+def test_an_instance_replaces_only_an_instance(tmp_path, name):
+    problem, path = Problem("p", ["x"], [range(2)]), tmp_path / name
+    path.touch()
+    write_xcsp3(problem, path)
+    write_xcsp3(problem, path)
+    for other in (
+        '{"format": "XCSP3"}',
+        '<instance><presentation format="XCSP 2.1"/>',
+        "p edge 1 0",
+    ):
+        path.write_text(other)
+        with pytest.raises(InputError, match="not an XCSP3 instance"):
+            write_xcsp3(problem, path)
+        assert path.read_text() == other
+
+
+def test_a_file_that_is_named_by_its_descriptor_is_added_to(tmp_path):
+    with open(tmp_path / "log", "a") as log:
+        print("before", file=log, flush=True)
+        write_atomically(f"/dev/fd/{log.fileno()}", "export\n")
+        print("after", file=log)
+    assert (tmp_path / "log").read_text().split() == ["before", "export", "after"]

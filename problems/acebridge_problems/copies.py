@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import cache
 
 import numpy as np
@@ -21,25 +21,44 @@ def shuffled(problem: Problem, seed: int | tuple[int, ...]) -> Problem:
     """
     rng = random_generator(seed)
     order = rng.permutation(len(problem.names))
-    moved = np.argsort(order).tolist()
-    constraints = [problem.constraints[c] for c in rng.permutation(len(problem.constraints))]
-    copy = Problem(
-        problem.name,
-        [problem.names[x] for x in order],
-        [problem.domains[x] for x in order],
-        [replace(c, scope=tuple(moved[x] for x in c.scope)) for c in constraints],
-        {moved[x] for x in problem.auxiliary},
-        list(problem.symbols),
-        {moved[x] for x in problem.symbolic},
-    )
+    copy = renumbered(problem, order.tolist())
+    constraints = [copy.constraints[c] for c in rng.permutation(len(problem.constraints))]
+    copy.constraints = constraints
     unordered = all(isinstance(c, Table | AllDifferent | Clause) for c in constraints)
     if (
         unordered
         and not copy.symbolic
+        and copy.objective is None
         and 0 < max(map(len, copy.domains), default=0) <= limits.WIDE
     ):
         _rename_values(copy, rng)
     return copy
+
+
+def renumbered(problem: Problem, order: list[int]) -> Problem:
+    """The problem whose variable `i` is `order[i]` of this one."""
+    moved = {old: new for new, old in enumerate(order)} | {-1: -1}
+    objective = problem.objective
+    return Problem(
+        problem.name,
+        [problem.names[x] for x in order],
+        [problem.domains[x] for x in order],
+        [replace(c, scope=tuple(moved[x] for x in c.scope)) for c in problem.constraints],
+        {moved[x] for x in problem.auxiliary},
+        list(problem.symbols),
+        {moved[x] for x in problem.symbolic},
+        objective=objective and replace(objective, variable=moved[objective.variable]),
+        arrays={
+            name: replace(array, members=tuple(moved[x] for x in array.members))
+            for name, array in problem.arrays.items()
+        },
+        columns={
+            name: {moved[x]: number for x, number in column.items()}
+            for name, column in problem.columns.items()
+        },
+        hint={moved[x]: value for x, value in problem.hint.items()},
+        pairwise=problem.pairwise,
+    )
 
 
 def random_generator(seed: int | tuple[int, ...]) -> np.random.Generator:
@@ -60,6 +79,7 @@ def _rename_values(problem: Problem, rng: np.random.Generator) -> None:
 
     domain = cache(lambda values: domain_of(rename(np.array(values, dtype=np.int64)).tolist()))
     problem.domains = [domain(values) for values in problem.domains]
+    problem.hint = {x: int(rename(np.array(value))) for x, value in problem.hint.items()}
     arrays = {id(c.tuples): c.tuples for c in problem.constraints if isinstance(c, Table)}
     tables = {key: rename(tuples) for key, tuples in arrays.items()}
     problem.constraints = [_renamed(c, rename, tables) for c in problem.constraints]
@@ -76,19 +96,33 @@ def _renamed(
 
 
 def fingerprint(problem: Problem) -> str:
-    """A hash of the domains and constraints, in their order. Names play no part."""
+    """A hash of the domains, constraints, objective, columns and hint, in their order.
+
+    The names of variables and arrays play no part.
+    """
     digest = hashlib.sha256()
     domains = {domain: repr(domain_of(domain)) for domain in set(problem.domains)}
     digest.update(" ".join(domains[domain] for domain in problem.domains).encode())
-    tables: dict[int, str] = {}
-    for constraint in problem.constraints:
-        if isinstance(constraint, Table):
-            tuples = constraint.tuples
-            if id(tuples) not in tables:
-                content = hashlib.sha256(tuples.astype("<i8").tobytes())
-                tables[id(tuples)] = f"{len(tuples)} {content.hexdigest()}"
-            text = f"Table{constraint.scope} {constraint.supports} {tables[id(tuples)]}"
-        else:
-            text = repr(constraint)
+    contents: dict[int, str] = {}
+
+    def content(array: Integers) -> str:
+        if id(array) not in contents:
+            hashed = hashlib.sha256(array.astype("<i8").tobytes())
+            contents[id(array)] = f"{len(array)} {hashed.hexdigest()}"
+        return contents[id(array)]
+
+    # Stored studies hold these hashes, so the text of the primitive kinds must not change.
+    for c in problem.constraints:
+        if isinstance(c, Table):
+            text = f"Table{c.scope} {c.supports} {content(c.tuples)}"
+        elif c.primitive:
+            text = repr(c)
+        else:  # numpy abridges the text of a long array
+            parts = [getattr(c, part.name) for part in fields(c)]
+            shown = [content(part) if isinstance(part, np.ndarray) else part for part in parts]
+            text = f"{type(c).__name__}{shown}"
         digest.update(text.encode())
+    for extra in (problem.objective, problem.columns, problem.hint):
+        if extra:
+            digest.update(repr(extra).encode())
     return digest.hexdigest()

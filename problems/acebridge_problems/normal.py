@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from acebridge_problems.constraints import (
     ANY,
+    FALSE,
     AllDifferent,
     Clause,
     Constraint,
@@ -17,9 +18,6 @@ from acebridge_problems.constraints import (
 )
 from acebridge_problems.domains import Domain, Integers, as_array
 from acebridge_problems.errors import InputError
-
-FALSE = Table((), np.empty((0, 0), dtype=np.int64))
-"""The constraint that nothing satisfies."""
 
 # Each comparison as a sign for both sides, a relation and a shift of the bound.
 _RELATIONS: dict[str, tuple[int, Relation, int]] = {

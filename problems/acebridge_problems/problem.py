@@ -1,12 +1,13 @@
-"""A constraint satisfaction problem, and what it means to solve one."""
+"""A constraint problem, and what it means to solve one."""
 
+import copy
 import itertools
 import math
 import operator
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from numbers import Integral
-from typing import Any, TypeAlias
+from numbers import Integral, Real
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
@@ -29,6 +30,30 @@ class Origin:
     """False if the model may have constraints that the Problem does not even name."""
 
 
+@dataclass(frozen=True)
+class Objective:
+    """One variable, which constraints define. The user's figure is `scale * value + offset`."""
+
+    variable: int
+    maximise: bool = False
+    scale: float = 1
+    """Above 0."""
+    offset: float = 0
+
+    def value(self, values: Sequence[int]) -> float:
+        """The user's figure for a solution."""
+        return self.scale * values[self.variable] + self.offset
+
+
+@dataclass(frozen=True)
+class Array:
+    """Variables that the user declared together."""
+
+    shape: tuple[int, ...]
+    members: tuple[int, ...]
+    """The variable of each cell in row-major order, or -1 for an undefined cell."""
+
+
 @dataclass(eq=False)
 class Problem:
     """Variables are indices into `names` and `domains`. A symbol stands as an integer code."""
@@ -43,9 +68,26 @@ class Problem:
     symbolic: set[int] = field(default_factory=set)
     """Variables whose values are indices into `symbols`."""
     origin: Origin | None = None
+    objective: Objective | None = None
+    arrays: dict[str, Array] = field(default_factory=dict)
+    columns: dict[str, dict[int, float]] = field(default_factory=dict)
+    """The user's own data: by its name, a number for some of the variables."""
+    hint: dict[int, int] = field(default_factory=dict)
+    """Values to try first, for some of the variables."""
+    pairwise: bool = False
+    """By default, allDifferent propagates as pairs of `!=`, as in papers on generated classes."""
+    _constants: dict[int, int] = field(default_factory=dict, init=False, repr=False)
     _indices: dict[str, int] = field(default_factory=dict, init=False, repr=False)
     _codes: dict[Hashable, int] = field(default_factory=dict, init=False, repr=False)
     _copies: dict[int, Integers] = field(default_factory=dict, init=False, repr=False)
+
+    def copy(self) -> Self:
+        """A problem to which variables and constraints can be added without changing this one."""
+        other = copy.copy(self)
+        for name, part in vars(self).items():
+            if isinstance(part, list | dict | set):
+                setattr(other, name, part.copy())
+        return other
 
     def violation(self, values: Sequence[int]) -> str | None:
         """Why `values`, one for each variable, is not a solution; None if it is one."""
@@ -98,6 +140,25 @@ class Problem:
         x = self.variable(f"#{len(self.names)}", values)
         self.auxiliary.add(x)
         return x
+
+    def constant(self, value: int) -> int:
+        """The fixed auxiliary variable that stands for an integer in a scope."""
+        if value not in self._constants:
+            self._constants[value] = self.auxiliary_variable(range(value, value + 1))
+        return self._constants[value]
+
+    def column(self, name: str, variables: Iterable[Variable], numbers: Iterable[float]) -> None:
+        """Give each variable a number of your own, which a heuristic can use by `name`."""
+        if not isinstance(name, str) or not name.isidentifier():
+            raise InputError(f"a column's name must be one word, not {name!r}")
+        xs = self._scope(variables)
+        listed = self._one_each(xs, numbers, "numbers")
+        for number in listed:
+            if not isinstance(number, Real) or not math.isfinite(number):
+                raise InputError(f"column {name} holds {number!r}, which is not a finite number")
+        self.columns[name] = self.columns.get(name, {}) | dict(
+            zip(xs, map(float, listed), strict=True)
+        )
 
     def index(self, variable: Variable) -> int:
         if isinstance(variable, str):
@@ -175,13 +236,13 @@ class Problem:
         self.constraints.append(Element(tuple(scope), _integer(start)))
 
     def _copy(self, x: int) -> int:
-        copy = self.auxiliary_variable(self.domains[x])
+        twin = self.auxiliary_variable(self.domains[x])
         if len(self.domains[x]) > limits.WIDE:
-            self.constraints.append(normal.linear([(x, 1), (copy, -1)], "==", 0))
+            self.constraints.append(normal.linear([(x, 1), (twin, -1)], "==", 0))
         elif len(self.domains[x]) > 1:
             pairs = np.repeat(as_array(self.domains[x]), 2).reshape(-1, 2)
-            self.constraints.append(normal.table((x, copy), pairs))
-        return copy
+            self.constraints.append(normal.table((x, twin), pairs))
+        return twin
 
     def _scope(self, scope: Iterable[Variable]) -> list[int]:
         if isinstance(scope, str | int):

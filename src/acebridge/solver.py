@@ -1,13 +1,13 @@
 """What every solver, ours included, looks like to the learner and the harness."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import EntryPoints, entry_points
 from typing import Any, Literal, Protocol, TypeAlias, cast, get_args
 
 from acebridge.heuristic import Heuristic
-from acebridge_problems import InputError, Problem
+from acebridge_problems import Constraint, InputError, Problem
 
 Status: TypeAlias = Literal["sat", "unsat", "unknown"]
 Propagation: TypeAlias = Literal["forward", "arc", "global"]
@@ -34,6 +34,9 @@ class Abilities:
     branchings: tuple[Literal["binary", "k-way"], ...] = ("binary",)
     restarts: bool = False
     nogoods: bool = False
+    constraints: Collection[type[Constraint]] = ()
+    """The whole constraints that it takes. It gets all others decomposed into primitive ones."""
+    optimises: bool = False
 
 
 @dataclass(frozen=True)

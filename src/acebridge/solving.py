@@ -1,6 +1,7 @@
 """One checked run of any solver."""
 
 import os
+import time
 from dataclasses import replace
 from os import PathLike
 from typing import Any, TypeAlias
@@ -9,7 +10,7 @@ from acebridge.adapt import adapt
 from acebridge.heuristic import Heuristic, parse_heuristic
 from acebridge.solver import Native, Options, Run, Search, Solver, find_solver
 from acebridge.sources import as_problem
-from acebridge_problems import InputError, Problem
+from acebridge_problems import InputError, Objective, Problem, lower
 
 HeuristicLike: TypeAlias = Search | str | PathLike[str]
 
@@ -88,20 +89,76 @@ def search_for(search: Search, solver: str) -> Search:
 
 
 def checked_run(solver: Solver, problem: Problem, search: Search, options: Options) -> Run:
-    """Adapt the heuristic, run it, and pass any solution through the plain checker."""
+    """Fit the heuristic and the problem to the solver, run it, and check what it reports."""
     if (origin := problem.origin) and not origin.complete and origin.solver != solver.name:
         raise InputError(f"{problem.name}: only {origin.solver} knows all of its constraints")
+    own_model = origin is not None and origin.solver == solver.name
+    if problem.objective and not solver.abilities.optimises:
+        raise InputError(f"{problem.name} has an objective, and {solver.name} cannot optimise")
     meant = search_for(search, solver.name)
     check_search(solver, meant)
     followed, lost = (meant, ()) if isinstance(meant, Native) else adapt(meant, solver.abilities)
-    run = solver.solve(problem, followed, options)
-    if run.status == "sat" and run.values is None:
-        raise WrongAnswer(f"{solver.name} called {problem.name} satisfiable without a solution")
-    if run.values is not None:
-        if violation := problem.violation(run.values):
-            raise WrongAnswer(f"{solver.name} gave a wrong solution of {problem.name}: {violation}")
-        run.solution = problem.named(run.values)
+    began = processor_time()
+    # Our engine lowers for itself, since it takes roles and features from the whole constraints.
+    if own_model or solver.name == "ace":
+        given = problem
+    elif options.propagation in ("arc", "forward"):
+        given = lower(problem)
+    else:
+        given = lower(problem, solver.abilities.constraints)
+    run = solver.solve(given, followed, options)
+    if run.processor_seconds is None:
+        run.processor_seconds = processor_time() - began
+    _check_solution(run, problem, solver.name)
+    if problem.objective:
+        _check_objective(run, problem, problem.objective, solver.name)
     run.instance, run.solver, run.heuristic = problem.name, solver.name, label_of(search)
-    run.propagation = options.propagation or solver.abilities.propagation
+    run.propagation = run.propagation or options.propagation or solver.abilities.propagation
     run.adapted = lost + run.adapted
     return run
+
+
+def processor_time() -> float:
+    """Seconds used by all threads of this process, and by its children that have ended."""
+    times = os.times()
+    return time.process_time() + times.children_user + times.children_system
+
+
+def _check_solution(run: Run, problem: Problem, solver: str) -> None:
+    if run.values is None:
+        if run.status == "sat":
+            raise WrongAnswer(f"{solver} called {problem.name} satisfiable without a solution")
+        return
+    run.values = run.values[: len(problem.names)]
+    if violation := problem.violation(run.values):
+        raise WrongAnswer(f"{solver} gave a wrong solution of {problem.name}: {violation}")
+    run.solution = problem.named(run.values)
+
+
+def _check_objective(run: Run, problem: Problem, objective: Objective, solver: str) -> None:
+    """Compute the objective from the checked solution, and hold the solver's figures to it."""
+    if run.solutions is not None and run.objective is None:  # a count does not optimise
+        return
+    run.optimal = run.status == "sat"
+    if run.values is None:
+        if run.objective is not None:
+            raise WrongAnswer(f"{solver} gave an objective of {problem.name} without a solution")
+        return
+    value = objective.value(run.values)
+    # A solver may hold the figure as a float, and scale it in another order.
+    tolerance = 1e-9 * max(abs(value), abs(objective.offset), objective.scale)
+    if run.objective is not None and abs(run.objective - value) > tolerance:
+        raise WrongAnswer(
+            f"{solver} gave {run.objective} as the objective of {problem.name}, "
+            f"but its solution has {value}"
+        )
+    if run.bound is not None:
+        excess = value - run.bound if objective.maximise else run.bound - value
+        if excess > tolerance:
+            raise WrongAnswer(
+                f"{solver} gave {run.bound} as a bound of {problem.name}, "
+                f"but its solution has {value}"
+            )
+    run.objective = value
+    if run.optimal:
+        run.bound = value

@@ -1,7 +1,8 @@
 import pytest
 
 from acebridge_problems import limits, read_problem
-from acebridge_problems.decompose import Decomposer, comparison, scheduling, tabulation
+from acebridge_problems.constraints import all_different, cumulative
+from acebridge_problems.decompose import Decomposer, tabulation
 
 
 @pytest.fixture(scope="session")
@@ -32,8 +33,8 @@ def route(request, monkeypatch):
     if request.param != "tabulated":
         for name in ("_TINY", "_SMALL", "_MEDIUM", "_LARGE"):
             monkeypatch.setattr(tabulation, name, 0 if request.param == "decomposed" else 6)
-        monkeypatch.setattr(comparison, "_FEW", 0)
-        monkeypatch.setattr(scheduling, "_TIMETABLE", 0)
+        monkeypatch.setattr(all_different, "_FEW", 0)
+        monkeypatch.setattr(cumulative, "_TIMETABLE", 0)
     if request.param == "digits":
         monkeypatch.setattr(Decomposer, "nameable", lambda self, term: self.width(term) < 6)
         monkeypatch.setattr(limits, "WIDE", 4)

@@ -120,6 +120,7 @@ class ProblemClass(ABC):
             problem = self._draw_until(wanted, rng, count_solutions)
         label = ".".join(map(str, seed)) if isinstance(seed, tuple) else seed
         problem.name = f"{self}#{label}"
+        problem.pairwise = True
         return problem
 
     def _draw_until(self, wanted: str, rng: np.random.Generator, count: CountSolutions) -> Problem:
@@ -130,6 +131,7 @@ class ProblemClass(ABC):
         attempts = drawn = 0
         while attempts < limits.ATTEMPTS and drawn < limits.CONSTRAINTS.most // 10:
             problem = self._draw(rng)
+            problem.pairwise = True
             if min(count(problem, limit), limit) == solutions:
                 return problem
             attempts += 1

@@ -6,6 +6,6 @@ is a function of the user's variables, so solutions keep their number.
 """
 
 from acebridge_problems.decompose.decomposer import Decomposer
-from acebridge_problems.decompose.terms import Call, Condition, Term, Var, call
+from acebridge_problems.terms import Call, Condition, Term, Var, call
 
 __all__ = ["Call", "Condition", "Decomposer", "Term", "Var", "call"]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from acebridge_problems import normal
 from acebridge_problems.decompose.meaning import linear_form
-from acebridge_problems.decompose.terms import Call, Term, Var, call, total, truth
+from acebridge_problems.terms import Call, Term, Var, call, total, truth, weighted
 
 if TYPE_CHECKING:
     from acebridge_problems.decompose.decomposer import Decomposer
@@ -72,7 +72,3 @@ def _digits(d: Decomposer, term: Term) -> tuple[int, list[Var]]:
 
 def _positional(low: Term, digits: Sequence[Term]) -> Term:
     return total([low, *(Call("mul", 2**place, digit) for place, digit in enumerate(digits))])
-
-
-def weighted(terms: list[tuple[int, int]]) -> Term:
-    return total(Var(x) if factor == 1 else Call("mul", factor, Var(x)) for x, factor in terms)

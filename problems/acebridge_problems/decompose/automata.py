@@ -1,21 +1,20 @@
-"""Words of an automaton or paths of a decision diagram, as a chain of ternary tables."""
+"""Any automaton or decision diagram, as a deterministic `Automaton` constraint."""
 
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from typing import TypeAlias
 
 import numpy as np
 
-from acebridge_problems import normal
-from acebridge_problems.constraints import Table
+from acebridge_problems.constraints import Automaton
 from acebridge_problems.decompose.decomposer import Decomposer
-from acebridge_problems.decompose.terms import Term
-from acebridge_problems.domains import Domain, Integers, contains
+from acebridge_problems.domains import Integers, contains
 from acebridge_problems.errors import InputError
+from acebridge_problems.terms import Term
 
 Transition: TypeAlias = tuple[Hashable, int, Hashable]
 
 
-class Automaton:
+class Language:
     """Made deterministic as far as it is explored, so that a word has one path. State 0 starts."""
 
     def __init__(
@@ -30,7 +29,7 @@ class Automaton:
         self._rows: dict[int, Integers] = {}
 
     @classmethod
-    def of_diagram(cls, transitions: Sequence[Transition]) -> "Automaton":
+    def of_diagram(cls, transitions: Sequence[Transition]) -> "Language":
         sources, targets = ({arc[end] for arc in transitions} for end in (0, 2))
         if len(roots := sources - targets) != 1:
             raise InputError(f"a decision diagram needs one root, not {len(roots)}")
@@ -58,35 +57,19 @@ class Automaton:
         return self._states[subset]
 
 
-def regular(d: Decomposer, terms: Sequence[Term], automaton: Automaton) -> None:
-    xs = [d.variable(term).x for term in terms]
-    layers = _layers(d, [d.problem.domains[x] for x in xs], automaton)
-    if layers is None:
-        d.add(normal.FALSE)
-        return
-    # The states before and after each letter. The first is known and the last does not matter.
-    states = [d.auxiliary(np.unique(rows[:, 0]).tolist()).x for rows in layers[1:]]
-    for place, (x, rows) in enumerate(zip(xs, layers, strict=True)):
-        before, after = states[place - 1 : place] if place else [], states[place : place + 1]
-        d.add(Table((*before, x, *after), rows[:, 1 - len(before) : 2 + len(after)].copy()))
-
-
-def _layers(d: Decomposer, domains: list[Domain], automaton: Automaton) -> list[Integers] | None:
-    """For each letter, the moves that lie on an accepted word. None if there is no such word."""
-    layers = []
+def regular(d: Decomposer, terms: Sequence[Term], language: Language) -> None:
+    """The terms spell a word of the language. Only the states that they can reach are explored."""
+    scope = d.scope(terms)
+    explored: dict[int, Integers] = {}
     states = [0]
-    for domain in domains:
+    for x in scope:
         if not states:
-            return None
-        rows = np.concatenate([automaton.moves(d, state) for state in states])
+            break
+        moves = {state: language.moves(d, state) for state in states}
+        explored |= moves
+        rows = np.concatenate(list(moves.values()))
         d.tables.spend(rows.size)
-        letters = [a for a in np.unique(rows[:, 1]).tolist() if contains(domain, a)]
-        layers.append(rows[np.isin(rows[:, 1], letters)])
-        states = np.unique(layers[-1][:, 2]).tolist()
-    states = [state for state in states if automaton.accepts(state)]
-    if not states:
-        return None
-    for place in reversed(range(len(layers))):
-        layers[place] = layers[place][np.isin(layers[place][:, 2], states)]
-        states = np.unique(layers[place][:, 0]).tolist()
-    return layers
+        letters = [a for a in np.unique(rows[:, 1]).tolist() if contains(d.problem.domains[x], a)]
+        states = np.unique(rows[np.isin(rows[:, 1], letters), 2]).tolist()
+    blocks = [np.empty((0, 3), np.int64), *(explored[state] for state in sorted(explored))]
+    d.add(Automaton(scope, np.concatenate(blocks), 0, tuple(filter(language.accepts, states))))

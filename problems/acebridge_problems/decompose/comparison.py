@@ -3,26 +3,9 @@
 import itertools
 from collections.abc import Sequence
 
-from acebridge_problems import normal
+from acebridge_problems.constraints import Lex
 from acebridge_problems.decompose.decomposer import Decomposer
-from acebridge_problems.decompose.terms import Term, Var, all_of, any_of, call, total, variables
-
-# Up to this many views are compared pair by pair, which shows heuristics the user's own variables.
-_FEW = 100
-
-
-def all_different(d: Decomposer, terms: Sequence[Term], exempt: Sequence[int] = ()) -> None:
-    plain = not exempt and all(isinstance(term, Var) for term in terms)
-    if not plain and len(terms) <= _FEW and all(len(variables(term)) <= 1 for term in terms):
-        d.expect(len(terms) ** 2 // 2)
-        for a, b in itertools.combinations(terms, 2):
-            d.post(any_of([call("ne", a, b), call("in", a, *exempt)]))
-        return
-    if exempt:  # each term has a value of its own to stand for the exempt ones
-        spare = itertools.count(max((d.bounds(term)[1] for term in terms), default=0) + 1)
-        terms = [call("if", call("in", term, *exempt), next(spare), term) for term in terms]
-    if len(terms) > 1:
-        d.add(normal.all_different([d.variable(term).x for term in terms]))
+from acebridge_problems.terms import Term, all_of, any_of, call, total
 
 
 def different_lists(
@@ -52,12 +35,7 @@ def ordered(d: Decomposer, terms: Sequence[Term], op: str, gaps: Sequence[Term])
 def lexical(d: Decomposer, lists: Sequence[Sequence[Term]], op: str) -> None:
     """Each list stands in the relation `op` (lt, le, ge or gt) to the next."""
     for first, second in itertools.pairwise(lists if op in ("lt", "le") else lists[::-1]):
-        d.expect(len(first))
-        in_order: Term = int(op in ("le", "ge"))  # of the parts after the current place
-        for a, b in zip(first[::-1], second[::-1], strict=True):
-            rest = in_order if isinstance(in_order, int) else d.variable(in_order)
-            in_order = call("lt", a, total([b, rest]))
-        d.post(in_order)
+        d.add(Lex(d.scope([*first, *second]), strict=op in ("lt", "gt")))
 
 
 def precedence(d: Decomposer, terms: Sequence[Term], values: Sequence[int], covered: bool) -> None:

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from acebridge_problems import limits
+from acebridge_problems.constraints import Cardinality
+from acebridge_problems.constraints.cardinality import count_each, indicator
 from acebridge_problems.decompose.decomposer import Decomposer
-from acebridge_problems.decompose.terms import Condition, Term, all_of, any_of, call, total
-from acebridge_problems.domains import contains
+from acebridge_problems.terms import Condition, Term, all_of, any_of, call, total
 
 
 def weighted_sum(
@@ -15,36 +15,20 @@ def weighted_sum(
     d.post_sum(condition(total(b if a == 1 else call("mul", a, b) for a, b in pairs)))
 
 
-def count(
-    d: Decomposer, terms: Sequence[Term], values: Sequence[Term], condition: Condition
-) -> None:
-    d.expect(len(terms) * (1 + len(values) // 10))
-    d.post_sum(condition(total(indicator(d, term, values) for term in terms)))
-
-
-def indicator(d: Decomposer, term: Term, values: Sequence[Term]) -> Term:
-    """1 if the term has one of the values, otherwise 0."""
-    if len(values) == 1 and isinstance(values[0], int):
-        domain = d.domain(term)
-        if not contains(domain, values[0]):
-            return 0
-        if domain == range(2):
-            return term if values[0] else call("sub", 1, term)
-    return d.variable(call("in", term, *values))
-
-
 def cardinality(
     d: Decomposer,
     terms: Sequence[Term],
     values: Sequence[Term],
-    occurs: Sequence[Condition],
+    ranges: Sequence[tuple[Term, Term]],
     closed: bool = False,
 ) -> None:
-    limits.PARTS.check(len(terms) * len(values), "the problem")
-    for value, condition in zip(values, occurs, strict=True):
-        count(d, terms, [value], condition)
-    for term in terms if closed else ():
-        d.post(call("in", term, *values))
+    """Each value occurs a number of times that lies in its range, both ends included."""
+    constants = tuple(value for value in values if isinstance(value, int))
+    if len(constants) < len(values):
+        count_each(d, terms, values, ranges, closed)
+        return
+    lows, highs = [low for low, _ in ranges], [high for _, high in ranges]
+    d.add(Cardinality(d.scope([*terms, *lows, *highs]), constants, closed))
 
 
 def distinct_values(

@@ -1,14 +1,14 @@
 """Posts any Boolean term as tables, clauses, sums and elements."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import TypeAlias
 
 import numpy as np
 
 from acebridge_problems import limits, normal
-from acebridge_problems.constraints import Constraint, Table
+from acebridge_problems.constraints import FALSE, Constraint, Table
+from acebridge_problems.constraints.extremum import bound_and_reach
 from acebridge_problems.decompose import arithmetic
-from acebridge_problems.decompose.arithmetic import weighted
 from acebridge_problems.decompose.meaning import (
     Span,
     bounds,
@@ -18,7 +18,10 @@ from acebridge_problems.decompose.meaning import (
     sum_form,
 )
 from acebridge_problems.decompose.tabulation import Tabulator
-from acebridge_problems.decompose.terms import (
+from acebridge_problems.domains import Domain, Integers
+from acebridge_problems.narrowing import narrow_domains
+from acebridge_problems.problem import Problem
+from acebridge_problems.terms import (
     COMPARISONS,
     Call,
     Term,
@@ -28,10 +31,8 @@ from acebridge_problems.decompose.terms import (
     total,
     truth,
     variables,
+    weighted,
 )
-from acebridge_problems.domains import Domain
-from acebridge_problems.narrowing import narrow_domains
-from acebridge_problems.problem import Problem
 
 Literal: TypeAlias = tuple[int, int, bool]
 _RELATIONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<="}
@@ -39,10 +40,16 @@ _NARROWING_ROUNDS = 10
 
 
 class Decomposer:
-    """Adds constraints to a Problem whose variables are declared. Call `finish` at the end."""
+    """Adds constraints to a Problem whose variables are declared. Call `finish` at the end.
 
-    def __init__(self, problem: Problem) -> None:
+    Whole constraints of the `supported` kinds are kept, and by default all are.
+    """
+
+    def __init__(
+        self, problem: Problem, supported: Collection[type[Constraint]] | None = ()
+    ) -> None:
         self.problem = problem
+        self.supported = supported
         self.tables = Tabulator(problem)
         self._named: dict[Term, int] = {}
         self._waiting: list[Call] | None = []
@@ -62,7 +69,7 @@ class Decomposer:
                 elif all(sizes):  # an empty domain has made the problem unsatisfiable already
                     self._post(term)
             case 0:
-                self.add(normal.FALSE)
+                self.add(FALSE)
 
     def post_sum(self, term: Term) -> None:
         """As `post`, but a comparison on three or more variables stays a Linear."""
@@ -71,7 +78,7 @@ class Decomposer:
                 for arg in args:
                     self.post_sum(arg)
             case Call(op) if op in COMPARISONS and len(term.variables) > 2 and is_linear(term):
-                self._post_linear(term)
+                self._post_comparison(term)
             case _:
                 self.post(term)
 
@@ -89,11 +96,40 @@ class Decomposer:
             self.post(term)
         return self.problem
 
+    def takes(self, kind: type[Constraint]) -> bool:
+        return kind.primitive or self.supported is None or kind in self.supported
+
+    def keeps(self, constraint: Constraint) -> bool:
+        return self.takes(type(constraint)) and constraint.is_standard(self.problem.domains)
+
     def add(self, constraint: Constraint) -> None:
-        if not constraint.scope and constraint.allows(()):
-            return
-        self.problem.constraints.append(constraint)
-        limits.CONSTRAINTS.check(len(self.problem.constraints), "the problem")
+        """Add a constraint of any kind, or its decomposition if it is not to be kept."""
+        if not constraint.scope:
+            if not constraint.allows(()):
+                self.problem.constraints.append(FALSE)
+        elif self.keeps(constraint):
+            self.problem.constraints.append(constraint)
+            limits.CONSTRAINTS.check(len(self.problem.constraints), "the problem")
+        elif all(self.problem.domains[x] for x in constraint.scope):
+            constraint.decompose(self)
+
+    def post_linear(self, terms: Iterable[tuple[int, int]], relation: str, bound: int) -> None:
+        """Add a Linear on pairs of a variable and its factor. Variables may repeat."""
+        self.add(normal.linear(terms, relation, bound))
+
+    def post_table(self, scope: Sequence[int], tuples: Integers) -> None:
+        """Add a Table of supports. Variables may repeat."""
+        self.tables.spend(tuples.size)
+        self.add(normal.table(scope, tuples))
+
+    def scope(self, terms: Iterable[Term]) -> tuple[int, ...]:
+        """A variable for each term."""
+        return tuple(self.variable(term).x for term in terms)
+
+    def terms(self, scope: Iterable[int]) -> list[Term]:
+        """The variables as terms, in which a constant is an integer again."""
+        domains, auxiliary = self.problem.domains, self.problem.auxiliary
+        return [domains[x][0] if x in auxiliary and len(domains[x]) == 1 else Var(x) for x in scope]
 
     def expect(self, steps: int) -> None:
         """Announce a decomposition into so many parts, so that too many are refused at once."""
@@ -113,9 +149,10 @@ class Decomposer:
         """A variable equal to the term. Equal terms get the same one."""
         if isinstance(term, Var):
             return term
+        if isinstance(term, int):
+            return Var(self.problem.constant(term))
         if term not in self._named:
-            named = self._define(term) if isinstance(term, Call) else self.auxiliary([term])
-            self._named[term] = named.x
+            self._named[term] = self._define(term).x
         return Var(self._named[term])
 
     def _post(self, term: Call) -> None:
@@ -161,14 +198,14 @@ class Decomposer:
             case Call("lt" | "le" as op, (left, Call("min", args))):
                 self.post(call("and", *(Call(op, left, arg) for arg in args)))
             case _:
-                self._post_linear(term)
+                self._post_comparison(term)
 
-    def _post_linear(self, term: Call) -> None:
+    def _post_comparison(self, term: Call) -> None:
         terms, constant = self.linear(*linear_form(term))
         if len(terms) == 2 and not is_linear(term):  # it may now be small enough for a table
             self.post(Call(term.op, weighted(terms), -constant))
         else:
-            self.add(normal.linear(terms, _RELATIONS[term.op], -constant))
+            self.post_linear(terms, _RELATIONS[term.op], -constant)
 
     def post_clause(self, options: Sequence[Term]) -> None:
         spans = [self.bounds(option) for option in options]
@@ -279,10 +316,7 @@ class Decomposer:
             case Call("lt" | "le"):
                 arithmetic.inequality(self, result, term)
             case Call("min" | "max" as op, args):
-                pairs = [(arg, result) if op == "max" else (result, arg) for arg in args]
-                for less, more in pairs:  # not `call`, which would demand that they are defined
-                    self.post(Call("le", less, more))
-                self.post_clause([Call("le", more, less) for less, more in pairs])
+                bound_and_reach(self, op, result, args)
             case Call("if", (test, then, otherwise)):
                 arithmetic.branch(
                     self, result, then, otherwise, call("sub", 1, self.variable(test))
@@ -292,7 +326,7 @@ class Decomposer:
                 arithmetic.division(self, result, term)
             case _:
                 terms, constant = self.linear(*sum_form([(term, 1), (result, -1)]))
-                self.add(normal.linear(terms, "==", -constant))
+                self.post_linear(terms, "==", -constant)
 
     def _disjunction(self, result: Literal, options: Sequence[Term]) -> None:
         """`result` holds exactly when one of the options does."""

@@ -15,8 +15,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from acebridge_problems import limits
-from acebridge_problems.decompose.terms import COMPARISONS, Call, Term, Var
 from acebridge_problems.domains import Domain
+from acebridge_problems.terms import COMPARISONS, Call, Term, Var
 
 Span: TypeAlias = tuple[int, int]
 _MOST_SHAVED = 50

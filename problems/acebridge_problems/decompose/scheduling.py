@@ -1,13 +1,11 @@
 """Global constraints on tasks, each with an origin and a length."""
 
-import itertools
 from collections.abc import Sequence
 
+from acebridge_problems.constraints import Cumulative, NoOverlap, NoOverlap2D
+from acebridge_problems.constraints.no_overlap import keep_apart
 from acebridge_problems.decompose.decomposer import Decomposer
-from acebridge_problems.decompose.terms import Term, all_of, any_of, call, total
-
-# Up to this many pairs of a task and a moment, the load is bounded at every moment.
-_TIMETABLE = 20_000
+from acebridge_problems.terms import Term
 
 
 def no_overlap(
@@ -17,16 +15,15 @@ def no_overlap(
     zero_ignored: bool = True,
 ) -> None:
     """Boxes, with an origin and a length in each dimension, lie apart in one dimension at least."""
-    d.expect(len(origins) * sum(map(len, origins)))
     boxes = [list(zip(*box, strict=True)) for box in zip(origins, lengths, strict=True)]
-    for first, second in itertools.combinations(boxes, 2):
-        options = []
-        for (a, a_length), (b, b_length) in zip(first, second, strict=True):
-            options += [call("le", total([a, a_length]), b), call("le", total([b, b_length]), a)]
-        for _, length in first + second if zero_ignored else ():
-            if d.bounds(flat := call("eq", length, 0))[1]:
-                options.append(flat)
-        d.post(any_of(options))
+    present = [1] * len(boxes)
+    if len(boxes) < 2 or len(boxes[0]) not in (1, 2):
+        keep_apart(d, boxes, present, not zero_ignored)
+        return
+    dimensions = range(len(boxes[0]))
+    sides = [box[axis][part] for axis in dimensions for part in (0, 1) for box in boxes]
+    kind = NoOverlap if len(dimensions) == 1 else NoOverlap2D
+    d.add(kind(d.scope([*sides, *present]), not zero_ignored))
 
 
 def cumulative(
@@ -37,20 +34,5 @@ def cumulative(
     capacity: Term,
 ) -> None:
     """At no moment do the heights of the running tasks add up to more than the capacity."""
-    d.post(call("le", 0, capacity))
-    ends = [total(pair) for pair in zip(origins, lengths, strict=True)]
-    first = min((d.bounds(origin)[0] for origin in origins), default=0)
-    last = max((d.bounds(end)[1] for end in ends), default=0)
-    moments: Sequence[Term] = range(first, last)
-    if (last - first) * len(origins) > _TIMETABLE:
-        # The load rises only where a task starts, or where one of negative height ends.
-        moments = [*origins, *(e for e, h in zip(ends, heights, strict=True) if d.bounds(h)[0] < 0)]
-    d.expect(len(moments) * len(origins))
-    for moment in moments:
-        shares = []
-        for origin, end, height in zip(origins, ends, heights, strict=True):
-            started = 1 if origin == moment else call("le", origin, moment)
-            running = all_of([started, call("lt", moment, end)])
-            if height != 0 and d.bounds(running)[1]:
-                shares.append(call("mul", height, d.variable(running)))
-        d.post_sum(call("le", total(shares), capacity))
+    present = [1] * len(origins)
+    d.add(Cumulative(d.scope([*origins, *lengths, *present, *heights, capacity])))

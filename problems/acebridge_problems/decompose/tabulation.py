@@ -9,10 +9,10 @@ import numpy as np
 from acebridge_problems import limits, normal
 from acebridge_problems.constraints import Table
 from acebridge_problems.decompose.meaning import bounds, evaluate, is_linear
-from acebridge_problems.decompose.terms import Call, Term, Var, variables
 from acebridge_problems.domains import Domain, Integers, as_array, domain_of
 from acebridge_problems.errors import InputError
 from acebridge_problems.problem import Problem
+from acebridge_problems.terms import Call, Term, Var, variables
 
 # The most combinations of values for which a table serves better than a decomposition.
 _TINY, _SMALL, _MEDIUM, _LARGE = 2**10, 2**14, 2**16, 2**20

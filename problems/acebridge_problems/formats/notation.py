@@ -12,9 +12,9 @@ import numpy as np
 from acebridge_problems import limits
 from acebridge_problems.constraints import ANY
 from acebridge_problems.decompose.decomposer import Decomposer
-from acebridge_problems.decompose.terms import ASSOCIATIVE, Term, Var, call, within
 from acebridge_problems.domains import Domain, Integers, domain_of
 from acebridge_problems.errors import InputError
+from acebridge_problems.terms import ASSOCIATIVE, Term, Var, call, within
 
 INTEGER = re.compile(r"[+-]?[0-9]+")
 REMARKS = frozenset({"id", "class", "note"})

@@ -6,9 +6,9 @@ from typing import Any
 from xml.etree.ElementTree import Element
 
 from acebridge_problems import limits, normal
+from acebridge_problems.constraints.all_different import all_different
+from acebridge_problems.constraints.element import element
 from acebridge_problems.decompose import Decomposer, Term, Var, call
-from acebridge_problems.decompose.comparison import all_different
-from acebridge_problems.decompose.connection import element
 from acebridge_problems.decompose.counting import weighted_sum
 from acebridge_problems.decompose.scheduling import cumulative
 from acebridge_problems.domains import Integers

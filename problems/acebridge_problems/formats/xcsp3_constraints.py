@@ -6,13 +6,16 @@ import numpy as np
 
 from acebridge_problems import normal
 from acebridge_problems.constraints import ANY
+from acebridge_problems.constraints.all_different import all_different
+from acebridge_problems.constraints.cardinality import count
+from acebridge_problems.constraints.element import element
 from acebridge_problems.decompose import comparison, connection, counting, scheduling
-from acebridge_problems.decompose.automata import Automaton, Transition, regular
-from acebridge_problems.decompose.terms import Condition, Term, any_of, call, total, within
+from acebridge_problems.decompose.automata import Language, Transition, regular
 from acebridge_problems.domains import Integers
 from acebridge_problems.errors import InputError
 from acebridge_problems.formats import notation
 from acebridge_problems.formats.xcsp3_parts import Parts, check_length, value_set
+from acebridge_problems.terms import Condition, Term, any_of, call, total, within
 
 _RANKS = ("any", "first", "last")
 
@@ -85,13 +88,13 @@ def _regular(c: Parts) -> None:
     check_length("start", starts, 1)
     key = text, *starts, *finals
     regular(
-        c.d, c.terms(), c.shared(key, lambda: Automaton(_transitions(c, text), starts[0], finals))
+        c.d, c.terms(), c.shared(key, lambda: Language(_transitions(c, text), starts[0], finals))
     )
 
 
 def _mdd(c: Parts) -> None:
     text = c.text("transitions")
-    regular(c.d, c.terms(), c.shared(text, lambda: Automaton.of_diagram(_transitions(c, text))))
+    regular(c.d, c.terms(), c.shared(text, lambda: Language.of_diagram(_transitions(c, text))))
 
 
 def _columns(rows: Sequence[Sequence[Term]]) -> list[Sequence[Term]]:
@@ -102,7 +105,7 @@ def _all_different(c: Parts) -> None:
     if c.count("matrix"):
         rows = c.matrix()
         for line in (*rows, *_columns(rows)):
-            comparison.all_different(c.d, line, c.integers("except"))
+            all_different(c.d, line, c.integers("except"))
     elif c.count("list") > 1:
         lists = c.lists()
         exempt = c.matrix("except") if c.count("except") else []
@@ -111,7 +114,7 @@ def _all_different(c: Parts) -> None:
         comparison.different_lists(c.d, lists, exempt)
     else:
         terms = c.parsed(c.tokens("list"), symbols=not c.count("except"))
-        comparison.all_different(c.d, terms, c.integers("except"))
+        all_different(c.d, terms, c.integers("except"))
 
 
 def _all_equal(c: Parts) -> None:
@@ -175,16 +178,24 @@ def _knapsack(c: Parts) -> None:
 
 def _count(c: Parts) -> None:
     values = c.integers("values") if ".." in "".join(c.tokens("values")) else c.terms("values")
-    counting.count(c.d, c.terms(), values, c.condition())
+    count(c.d, c.terms(), values, c.condition())
 
 
 def _n_values(c: Parts) -> None:
     counting.distinct_values(c.d, c.terms(), c.integers("except"), c.condition())
 
 
+def _occurrences(c: Parts, token: str) -> tuple[Term, Term]:
+    if ".." in token:
+        (span,) = notation.spans(token)
+        return span.start, span.stop - 1
+    (number,) = c.parsed([token])
+    return number, number
+
+
 def _cardinality(c: Parts) -> None:
     values = c.integers("values") if ".." in "".join(c.tokens("values")) else c.terms("values")
-    occurs = [c.relation("in" if ".." in token else "eq", token) for token in c.tokens("occurs")]
+    occurs = [_occurrences(c, token) for token in c.tokens("occurs")]
     check_length("occurs", occurs, len(values))
     closed = c.choice("values", "closed", "false", "true") == "true"
     counting.cardinality(c.d, c.terms(), values, occurs, closed)
@@ -237,7 +248,7 @@ def _element(c: Parts) -> None:
         c.d.expect(len(items))
         c.d.post(_reified(c, any_of(map(wanted, items))))
     elif c.choice("index", "rank", *_RANKS) == "any":
-        c.d.post(wanted(connection.element(c.d, items, c.term("index"), start)))
+        c.d.post(wanted(element(c.d, items, c.term("index"), start)))
     else:
         _found_at(c, items, c.term("value"), c.relation("eq", c.text("index").strip()), start)
 

@@ -6,11 +6,11 @@ from typing import Any, TypeVar
 from xml.etree.ElementTree import Element
 
 from acebridge_problems.decompose import Condition, Decomposer, Term, call
-from acebridge_problems.decompose.terms import all_of, defined, negation, within
 from acebridge_problems.errors import InputError
 from acebridge_problems.formats import notation
 from acebridge_problems.formats.notation import REMARKS, quoted
 from acebridge_problems.formats.xcsp3_variables import Variables
+from acebridge_problems.terms import all_of, defined, negation, within
 
 T = TypeVar("T")
 _PARAMETER = re.compile(r"%([0-9]{1,9}|\.\.\.)")

@@ -85,6 +85,11 @@ def total(terms: Iterable[Term]) -> Term:
     return _flat("add", terms, 0)
 
 
+def weighted(terms: Iterable[tuple[int, int]]) -> Term:
+    """The sum of pairs of a variable and its factor."""
+    return total(Var(x) if factor == 1 else Call("mul", factor, Var(x)) for x, factor in terms)
+
+
 def all_of(terms: Iterable[Term]) -> Term:
     operands = [truth(term) for term in terms]
     return 0 if 0 in operands else _flat("and", (term for term in operands if term != 1), 1)

@@ -1,0 +1,19 @@
+"""A disjunction of literals."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from acebridge_problems.constraints.base import Constraint
+
+
+@dataclass(frozen=True, slots=True)
+class Clause(Constraint):
+    """At least one literal holds: `scope[i] == values[i]` if `equal[i]`, otherwise `!=`."""
+
+    values: tuple[int, ...]
+    equal: tuple[bool, ...]
+    primitive = True
+
+    def allows(self, values: Sequence[int]) -> bool:
+        literals = zip(values, self.values, self.equal, strict=True)
+        return any((taken == value) == equal for taken, value, equal in literals)

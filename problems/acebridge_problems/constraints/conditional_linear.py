@@ -1,0 +1,62 @@
+"""A linear relation that holds under conditions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from acebridge_problems.constraints.base import Builder, Constraint, Scope
+from acebridge_problems.constraints.linear import Linear, Relation
+from acebridge_problems.terms import Call, Term, Var, weighted
+
+
+@dataclass(frozen=True, slots=True)
+class ConditionalLinear(Constraint):
+    """If every `conditions[i] == values[i]`, then `sum(coefficients * terms) <relation> bound`.
+
+    The scope is `(*conditions, *terms)`. A reified relation is two of these.
+    """
+
+    values: tuple[int, ...]
+    coefficients: tuple[int, ...]
+    relation: Relation
+    bound: int
+
+    @property
+    def conditions(self) -> Scope:
+        return self.scope[: len(self.values)]
+
+    @property
+    def terms(self) -> Scope:
+        return self.scope[len(self.values) :]
+
+    @property
+    def consequence(self) -> Linear:
+        return Linear(self.terms, self.coefficients, self.relation, self.bound)
+
+    def allows(self, values: Sequence[int]) -> bool:
+        count = len(self.values)
+        return tuple(values[:count]) != self.values or self.consequence.allows(values[count:])
+
+    def decompose(self, d: Builder) -> None:
+        terms = list(zip(self.terms, self.coefficients, strict=True))
+        if self.relation == "!=":
+            conditions = zip(self.conditions, self.values, strict=True)
+            excuses: list[Term] = [Call("ne", Var(x), value) for x, value in conditions]
+            d.post_clause([*excuses, Call("ne", weighted(terms), self.bound)])
+            return
+        self._at_most(d, terms, self.bound)
+        if self.relation == "==":
+            self._at_most(d, [(x, -factor) for x, factor in terms], -self.bound)
+
+    def _at_most(self, d: Builder, terms: list[tuple[int, int]], bound: int) -> None:
+        """Big-M: each condition that fails gives the sum as much room as it can ever need."""
+        room = d.bounds(weighted(terms))[1] - bound
+        if room <= 0:
+            return
+        switches = []
+        for x, value in zip(self.conditions, self.values, strict=True):
+            low, high = d.bounds(Var(x))
+            if low < 0 or high > 1 or value not in (0, 1):
+                x, value = d.variable(Call("eq", Var(x), value)).x, 1
+            switches.append((x, room if value else -room))
+            bound += room * value
+        d.post_linear([*terms, *switches], "<=", bound)

@@ -1,0 +1,125 @@
+"""Tasks on one machine, and rectangles in the plane."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from acebridge_problems.constraints.base import Builder, Constraint, Scope, never_negative, split
+from acebridge_problems.domains import Domain
+from acebridge_problems.terms import Term, any_of, call, total
+
+
+@dataclass(frozen=True, slots=True)
+class NoOverlap(Constraint):
+    """Of any two present tasks, one ends no later than the other starts.
+
+    The scope is `(*starts, *sizes, *presences)`. A presence is a 0/1 variable. A task of size 0 may
+    lie anywhere, unless `zero_counts`: then it may touch another task, but not lie inside it.
+    """
+
+    zero_counts: bool = False
+
+    @property
+    def starts(self) -> Scope:
+        return tuple(split(self.scope, 3)[0])
+
+    @property
+    def sizes(self) -> Scope:
+        return tuple(split(self.scope, 3)[1])
+
+    @property
+    def presences(self) -> Scope:
+        return tuple(split(self.scope, 3)[2])
+
+    def allows(self, values: Sequence[int]) -> bool:
+        tasks = sorted(
+            (start, start + size)
+            for start, size, present in zip(*split(values, 3), strict=True)
+            if present and (size or self.zero_counts)
+        )
+        # Only the tasks that start before one ends can overlap it.
+        for place, (start, end) in enumerate(tasks):
+            for later in range(place + 1, len(tasks)):
+                if tasks[later][0] >= end:
+                    break
+                if tasks[later][1] > start:
+                    return False
+        return True
+
+    def is_standard(self, domains: Sequence[Domain]) -> bool:
+        return never_negative(self.sizes, domains)
+
+    def decompose(self, d: Builder) -> None:
+        starts, sizes, presences = split(d.terms(self.scope), 3)
+        boxes = [[task] for task in zip(starts, sizes, strict=True)]
+        keep_apart(d, boxes, presences, self.zero_counts)
+
+
+@dataclass(frozen=True, slots=True)
+class NoOverlap2D(Constraint):
+    """Any two present rectangles lie apart along x or along y, as the tasks of `NoOverlap` do.
+
+    The scope is `(*xs, *widths, *ys, *heights, *presences)`. A rectangle without area may lie
+    anywhere, unless `zero_counts`.
+    """
+
+    zero_counts: bool = False
+
+    @property
+    def xs(self) -> Scope:
+        return tuple(split(self.scope, 5)[0])
+
+    @property
+    def widths(self) -> Scope:
+        return tuple(split(self.scope, 5)[1])
+
+    @property
+    def ys(self) -> Scope:
+        return tuple(split(self.scope, 5)[2])
+
+    @property
+    def heights(self) -> Scope:
+        return tuple(split(self.scope, 5)[3])
+
+    @property
+    def presences(self) -> Scope:
+        return tuple(split(self.scope, 5)[4])
+
+    def allows(self, values: Sequence[int]) -> bool:
+        boxes = [
+            (x, x + width, y, y + height)
+            for x, width, y, height, present in zip(*split(values, 5), strict=True)
+            if present and (width * height or self.zero_counts)
+        ]
+        return all(
+            a[1] <= b[0] or b[1] <= a[0] or a[3] <= b[2] or b[3] <= a[2]
+            for a, b in itertools.combinations(boxes, 2)
+        )
+
+    def is_standard(self, domains: Sequence[Domain]) -> bool:
+        return never_negative(self.widths + self.heights, domains)
+
+    def decompose(self, d: Builder) -> None:
+        *sides, presences = split(d.terms(self.scope), 5)
+        boxes = [[(x, width), (y, height)] for x, width, y, height in zip(*sides, strict=True)]
+        keep_apart(d, boxes, presences, self.zero_counts)
+
+
+def keep_apart(
+    d: Builder,
+    boxes: Sequence[Sequence[tuple[Term, Term]]],
+    presences: Sequence[Term],
+    zero_counts: bool,
+) -> None:
+    """A disjunction for each pair of boxes. A box has an origin and a length in each dimension."""
+    d.expect(len(boxes) * sum(map(len, boxes)))
+    for (first, one), (second, other) in itertools.combinations(
+        zip(boxes, presences, strict=True), 2
+    ):
+        options = []
+        for (a, a_length), (b, b_length) in zip(first, second, strict=True):
+            options += [call("le", total([a, a_length]), b), call("le", total([b, b_length]), a)]
+        if not zero_counts:
+            flat = (call("eq", length, 0) for _, length in (*first, *second))
+            options += [test for test in flat if d.bounds(test)[1]]
+        d.post(any_of([*options, call("not", one), call("not", other)]))

@@ -6,8 +6,9 @@ BIN := .venv/bin
 demo: .venv/demo-ready
 	$(BIN)/ace demo
 
-test: .venv/dev-ready
+test: .venv/dev-ready .venv/python-constraint-1.4
 	$(BIN)/pytest -q -n 2
+	PYTHONPATH=.venv/python-constraint-1.4 $(BIN)/pytest -q tests/exporters/test_python_constraint.py
 
 lint: .venv/dev-ready
 	$(BIN)/ruff check .
@@ -24,3 +25,7 @@ $(BIN)/python:
 .venv/dev-ready: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install -q -e ".[dev]"
 	touch $@
+
+# Both versions are imported as `constraint`, so the older one has a folder of its own.
+.venv/python-constraint-1.4: | $(BIN)/python
+	$(BIN)/pip install -q --no-deps --target $@ python-constraint==1.4.0

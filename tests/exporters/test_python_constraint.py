@@ -1,8 +1,10 @@
-"""Users' python-constraint models. These tests also pass on version 1.4."""
+"""Users' python-constraint models. `make test` runs these on version 1.4 too."""
 
 import random
+import runpy
 from contextlib import suppress
 from itertools import product
+from pathlib import Path
 
 import pytest
 
@@ -14,7 +16,6 @@ from acebridge_problems import AllDifferent, InputError, Linear, Opaque, Table
 pc = pytest.importorskip("constraint")
 
 HEURISTICS = ["dom", "dom/wdeg+nogoods+bp", "cacd+k-way+promise"]
-SPREAD = [[3, 2, 0], [0, 2, 3], [1, 4]]
 
 
 def random_model(seed, solver=None):
@@ -76,7 +77,7 @@ def test_any_hashable_variables_and_values():
     keys, values = [1, "1", (0, 1), ""], ["red", None, (1, 2), 1.5, 1]
     model = pc.Problem(LearnedSolver("dom/tdeg+bp"))
     model.addVariables(keys[:3], values)
-    model.addVariable("", [1, 2, 2])
+    model.addVariable("", [1, 2])
     model.addConstraint(pc.AllDifferentConstraint())
     model.addConstraint(lambda a, b: str(a) < str(b), [1, "1"])
     rows = product(values, values, values, [1, 2])
@@ -121,20 +122,34 @@ def test_a_stock_solver_is_counted_as_we_count():
     assert (run.status, run.nodes, run.failures) == ("unsat", 3 + 3 * 2, 6)
 
 
-@pytest.mark.skipif(not hasattr(pc, "VariableMaxSumConstraint"), reason="version 1.4 has none")
-@pytest.mark.parametrize("heuristic", ["dom", "max: index; value max: value"])
-@pytest.mark.parametrize(
-    "kind, arguments, holds, domains",
-    [
-        ("MaxProd", [3], lambda a, b, c: a * b * c <= 3, [[3, 2, 0], [5, 3, 2], [3, 4]]),
-        ("ExactProd", [3], lambda a, b, c: a * b * c == 3, [[1, 0.5], [1, 3], [2, 3]]),
-        ("VariableExactSum", ["c", "ab", [1, -1, 1]], lambda a, b, c: a - b == c, SPREAD),
-        ("VariableMaxSum", ["c", "ab", [2, -1, 1]], lambda a, b, c: 2 * a - b <= c, SPREAD),
-    ],
-)
-def test_constraints_that_misjudge_partial_assignments(kind, arguments, holds, domains, heuristic):
-    model = pc.Problem(LearnedSolver(heuristic))
-    for name, domain in zip("abc", domains, strict=True):
-        model.addVariable(name, domain)
-    model.addConstraint(getattr(pc, f"{kind}Constraint")(*arguments), "abc")
-    assert len(model.getSolutions()) == sum(holds(*each) for each in product(*domains))
+def test_fuzzed_models_give_what_the_stock_solver_gives():
+    fuzzer = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/fuzz_python_constraint.py"))
+    outcomes = [fuzzer["outcome"](seed) for seed in range(400)]
+    assert set(outcomes) <= set(fuzzer["AGREEMENTS"])
+    assert outcomes.count("the same solutions") > 100
+
+
+def test_a_sum_of_floats_keeps_its_solutions():
+    model = pc.Problem()
+    for name, values in zip("abc", [[0.3, 0.6], [0.1, 0.3], [0.5, 0.7]], strict=True):
+        model.addVariable(name, values)
+    model.addConstraint(pc.ExactSumConstraint(1.2), "abc")
+    expected = model.getSolutions()  # one solution, which the stock solver of 1.4 loses
+    model.setSolver(LearnedSolver("dom/wdeg"))
+    assert model.getSolutions() == expected
+
+
+def test_an_error_in_a_function_is_raised():
+    model = pc.Problem(LearnedSolver("dom/wdeg"))
+    model.addVariables("ab", range(3))
+    model.addConstraint(lambda a, b: a.missing, "ab")
+    with pytest.raises(AttributeError):
+        model.getSolution()
+
+
+@pytest.mark.parametrize("values", [[[1], [2]], [(1, [1]), (2, [])], [1, 1.0], [2**70, 1]])
+def test_values_that_we_cannot_read_are_left_to_the_stock_solver(values):
+    model = pc.Problem(LearnedSolver("dom"))
+    model.addVariables("ab", values)
+    with pytest.warns(UserWarning, match="the stock solver searches"):
+        assert len(model.getSolutions()) == 4

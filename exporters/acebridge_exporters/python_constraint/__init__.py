@@ -50,8 +50,8 @@ def LearnedSolver(
     `propagation` other than "forward" adds our own on the constraints that we can read.
     """
     _require()
-    from acebridge_exporters.python_constraint.model import stock_solver
     from acebridge_exporters.python_constraint.search import HeuristicSolver
+    from acebridge_exporters.python_constraint.stock import stock_solver
 
     search, report = prepare(heuristic, SOLVER.name)
     if isinstance(search, Heuristic):

@@ -4,7 +4,7 @@ import copy
 import time
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
-from typing import Any, TypeAlias
+from typing import Any
 
 import constraint as pc
 
@@ -14,11 +14,11 @@ from acebridge.solver import Options, Run, Search
 from acebridge_exporters.hosting.domain_sync import Report
 from acebridge_exporters.hosting.probing import needs_constraints
 from acebridge_exporters.hosting.runs import Tally, limit
-from acebridge_exporters.python_constraint.reading import Constraints, Reading
-from acebridge_exporters.python_constraint.search import Checker, Counter, DepthFirst, Solution
+from acebridge_exporters.python_constraint import search as learned
+from acebridge_exporters.python_constraint.reading import Reading
+from acebridge_exporters.python_constraint.search import Checker, Counter, DepthFirst
+from acebridge_exporters.python_constraint.stock import Arguments, Solution, stock_solver
 from acebridge_problems import ANY, AllDifferent, Constraint, Problem, Table
-
-Arguments: TypeAlias = tuple[dict[Hashable, Any], Constraints, dict[Hashable, Constraints]]
 
 
 def build(problem: Problem) -> Any:
@@ -56,10 +56,6 @@ def arguments_of(model: Any) -> Arguments | None:
     twin._variables = {key: pc.Domain(own + own._hidden) for key, own in model._variables.items()}
     arguments: Arguments = twin._getArgs()
     return None if arguments[0] is None else arguments
-
-
-def stock_solver(name: str) -> Any:
-    return pc.BacktrackingSolver() if name == "backtracking" else pc.Problem().getSolver()
 
 
 class Stopped(Exception):
@@ -105,7 +101,7 @@ def stock_solutions(name: str, arguments: Arguments, budget: Budget) -> Iterator
 def run(
     arguments: Arguments, problem: Problem, search: Search, options: Options, report: Report
 ) -> Run:
-    domains, constraints, vconstraints = arguments
+    domains, constraints, _ = arguments
     if isinstance(search, Heuristic):
         load_kernel()
     tally = Tally(options)
@@ -114,9 +110,14 @@ def run(
     pays = isinstance(search, Heuristic) and problem.origin and needs_constraints(search)
     reading = Reading(domains, constraints if pays else [])
     if isinstance(search, Heuristic):
-        depth_first = DepthFirst(Checker(reading.values, vconstraints), budget, report)
         strength = options.propagation or "forward"
-        solutions = depth_first.solutions(problem, search, options.seed, strength)
+
+        def depth_first(host: Checker) -> Iterator[Solution]:
+            return DepthFirst(host, budget, report).solutions(
+                problem, search, options.seed, strength
+            )
+
+        solutions = learned.solutions(arguments, reading, depth_first)
     else:
         solutions = stock_solutions(search.name, arguments, budget)
     exhausted = False

@@ -1,29 +1,20 @@
 """A python-constraint model as a Problem. Functions are tabulated by calling them."""
 
 import math
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping
 from itertools import combinations, pairwise, product, starmap
-from typing import Any, TypeAlias
+from typing import Any
 
 import constraint as pc
 import numpy as np
 
+from acebridge_exporters.python_constraint.stock import Arithmetic, Constraints
 from acebridge_problems import InputError, Opaque, Problem, normal
-
-Constraints: TypeAlias = list[tuple[Any, Sequence[Hashable]]]
 
 MOST_TUPLES = 100_000
 """A constraint over more tuples is only an edge of the constraint graph."""
 MOST_CALLS = 5_000_000
 """So is every further one, after this many calls in all."""
-_SUMS = {
-    "ExactSumConstraint": ("==", "_exactsum"),
-    "MaxSumConstraint": ("<=", "_maxsum"),
-    "MinSumConstraint": (">=", "_minsum"),
-    "VariableExactSumConstraint": ("==", ""),
-    "VariableMaxSumConstraint": ("<=", ""),
-    "VariableMinSumConstraint": (">=", ""),
-}
 
 
 class Reading:
@@ -33,12 +24,18 @@ class Reading:
         self.problem = problem = Problem("model")
         self.values: list[dict[int, Hashable]] = []
         self._domains, self._index = domains, {key: x for x, key in enumerate(domains)}
+        self._keys = list(domains)
         self._tables: dict[object, tuple[Any, bool] | None] = {}
         self._calls = 0
         for name, domain in zip(_names(domains), domains.values(), strict=True):
-            x = problem.variable(name, domain)
+            try:
+                x = problem.variable(name, domain)
+            except TypeError:  # such as a tuple that holds a list
+                raise InputError(f"variable {name} has a value that is not hashable") from None
             code = problem.code if x in problem.symbolic else int
             self.values.append(dict(sorted({code(value): value for value in domain}.items())))
+            if len({(type(value), value) for value in domain}) > len(self.values[x]):
+                raise InputError(f"variable {name} has equal values of different types")
         numbers: dict[object, int] = {}
         typed = ((*own.values(), *map(type, own.values())) for own in self.values)
         self._kinds = [numbers.setdefault(each, len(numbers)) for each in typed]
@@ -65,8 +62,8 @@ class Reading:
             for pair in pairwise(scope):
                 self._add_equality(pair, True)
             return True
-        is_sum = kind.__name__ in _SUMS and kind is getattr(pc, kind.__name__, None)
-        return is_sum and self._add_sum(rule, scope)
+        arithmetic = Arithmetic.of(kind, rule, [self._keys[x] for x in scope])
+        return arithmetic is not None and arithmetic.is_sum and self._add_sum(arithmetic)
 
     def _add_equality(self, pair: tuple[int, int], equal: bool) -> None:
         codes = {value: b for b, value in self.values[pair[1]].items()}
@@ -74,14 +71,11 @@ class Reading:
         tuples = np.array(rows, np.int64).reshape(-1, 2)
         self.problem.constraints.append(normal.table(pair, tuples, equal))
 
-    def _add_sum(self, rule: Any, scope: list[int]) -> bool:
-        relation, field = _SUMS[type(rule).__name__]
-        terms = scope if field else [self._index[key] for key in rule.sum_vars]
-        factors = list(rule._multipliers or [1] * len(terms))[: len(terms)]
-        if not field:
-            terms, factors = [*terms, self._index[rule.target_var]], [*factors, -1]
+    def _add_sum(self, total: Arithmetic) -> bool:
+        terms = total.terms + [(key, -1) for key in total.target]
+        scope, factors = [self._index[key] for key, _ in terms], [factor for _, factor in terms]
         try:
-            self.problem.linear(terms, factors, relation, getattr(rule, field) if field else 0)
+            self.problem.linear(scope, factors, total.relation, total.bound)
         except InputError:  # not all of them are integers
             return False
         return True

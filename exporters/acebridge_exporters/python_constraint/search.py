@@ -1,7 +1,8 @@
 """A heuristic as a python-constraint solver. The model's own constraints do all the checking."""
 
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, TypeAlias
+import warnings
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
+from typing import Any
 
 import constraint as pc
 
@@ -9,11 +10,11 @@ from acebridge.heuristic import Heuristic
 from acebridge.solver import Propagation
 from acebridge_exporters.hosting.domain_sync import Decision, DomainSync, Report
 from acebridge_exporters.hosting.probing import needs_constraints
-from acebridge_exporters.python_constraint.reading import Constraints, Reading
+from acebridge_exporters.python_constraint import stock
+from acebridge_exporters.python_constraint.reading import Reading
+from acebridge_exporters.python_constraint.stock import Arguments, Constraints, Solution
 from acebridge_problems import InputError, Problem
 from acebridge_problems.limits import WIDE
-
-Solution: TypeAlias = dict[Hashable, Hashable]
 
 
 class Counter:
@@ -44,6 +45,8 @@ class Checker:
         self._domains = dict(zip(self._keys, self.handles, strict=True))
         self.assignments: Solution = {}
         self.unassigned = dict(enumerate(self.handles))
+        self.has_raised = False
+        """Whether a constraint raised an exception, and so was not enforced."""
         self._assigned: list[int] = []
         self._levels: list[tuple[int, list[Any]]] = []
 
@@ -90,7 +93,16 @@ class Checker:
         assignments[self._keys[x]] = value
         self._assigned.append(x)
         del self.unassigned[x]
-        return all(rule(scope, domains, assignments, True) for rule, scope in self._rules[x])
+        for rule, scope in self._rules[x]:
+            try:
+                if not rule(scope, domains, assignments, True):
+                    return False
+            except Exception:
+                # In the stock solver's order, other constraints may keep it from these values.
+                self.has_raised = True
+                while len(assignments) > len(self._assigned):  # a value that it was trying
+                    assignments.popitem()
+        return True
 
 
 class DepthFirst:
@@ -179,25 +191,25 @@ class DepthFirst:
             host.pop()
 
 
-def _misjudges(rule: Any, values: Iterable[Any]) -> bool:
-    """Whether a constraint of the library can go wrong on a partial assignment, as in 2.9."""
-    match type(rule).__name__:
-        case "ExactProdConstraint" | "MaxProdConstraint":
-            return any(value < 1 for value in values)
-        case "VariableExactSumConstraint":
-            return bool(rule._multipliers) and min(*rule._multipliers, *values) < 0
-        case "VariableMaxSumConstraint" | "VariableMinSumConstraint":
-            return bool(rule._multipliers)
-    return False
-
-
-def _sound(rule: Any, scope: Sequence[Hashable], domains: Mapping[Hashable, Any]) -> Any:
-    """One that misjudges only gets complete assignments, so that no order changes the answer."""
-    if not _misjudges(rule, (value for key in scope for value in domains[key])):
-        return rule
-    return pc.FunctionConstraint(
-        lambda *values: rule(scope, domains, dict(zip(scope, values, strict=True)))
-    )
+def solutions(
+    arguments: Arguments,
+    reading: Reading,
+    search: Callable[[Checker], Iterator[Solution]],
+) -> Iterator[Solution]:
+    """The stock solver's solutions, in the order in which `search` finds them."""
+    domains, _, vconstraints = arguments
+    stand_ins, columns = stock.stand_ins(arguments), stock.column_order(arguments)
+    rules = {
+        key: [(stand_ins.get((id(rule), *scope), rule), scope) for rule, scope in vconstraints[key]]
+        for key in domains
+    }
+    repeats = sum(map(len, domains.values())) > sum(map(len, reading.values))
+    host = Checker(reading.values, rules)
+    for solution in search(host):
+        if stand_ins or repeats or host.has_raised:
+            yield from stock.confirmed(solution, arguments)
+        else:
+            yield {key: solution[key] for key in columns}
 
 
 class HeuristicSolver(pc.Solver):  # type: ignore[misc]
@@ -224,20 +236,26 @@ class HeuristicSolver(pc.Solver):  # type: ignore[misc]
         vconstraints: Mapping[Hashable, Constraints],
     ) -> Iterator[Solution]:
         reads = needs_constraints(self._heuristic) or self._propagation != "forward"
-        reading = Reading(domains, constraints if reads else [])
+        try:
+            reading = Reading(domains, constraints if reads else [])
+        except InputError as error:
+            note = f"the stock solver searches, since {error}"
+            warnings.warn(note, stacklevel=2)
+            self.report.adapted += (note,)
+            return iter(stock.stock_solver().getSolutionIter(domains, constraints, vconstraints))
         if (chosen := self._decision_variables) is not None:
             if unknown := chosen - domains.keys():
                 raise InputError(f"the model has no variable {unknown.pop()!r}")
             reading.problem.auxiliary = {x for x, key in enumerate(domains) if key not in chosen}
         self.counter = Counter()
-        sound = {(id(rule), *scope): _sound(rule, scope, domains) for rule, scope in constraints}
-        rules = {
-            key: [(sound[id(rule), *scope], scope) for rule, scope in vconstraints[key]]
-            for key in domains
-        }
-        host = Checker(reading.values, rules)
-        search = DepthFirst(host, self.counter, self.report)
-        return search.solutions(reading.problem, self._heuristic, self._seed, self._propagation)
+
+        def search(host: Checker) -> Iterator[Solution]:
+            depth_first = DepthFirst(host, self.counter, self.report)
+            return depth_first.solutions(
+                reading.problem, self._heuristic, self._seed, self._propagation
+            )
+
+        return solutions((domains, constraints, vconstraints), reading, search)
 
     def getSolution(self, *model: Any) -> Solution | None:
         return next(self.getSolutionIter(*model), None)

@@ -1,13 +1,15 @@
 """Writing a heuristic as a file that a team can read and commit."""
 
 import os
+import re
 from os import PathLike
 from pathlib import Path
 
+from acebridge.heuristic.storage import HEURISTIC_FILE
 from acebridge.solver import Export, find_solver, solver_names
 from acebridge.solving import HeuristicLike, as_heuristic
 from acebridge.sources import as_problem
-from acebridge_problems import InputError, check_writable, write_atomically
+from acebridge_problems import FileKind, InputError, check_writable, write_atomically
 
 FORMULAS = ("text", "latex")
 _HAND_WRITTEN = (".py", ".mzn", ".tex")
@@ -16,6 +18,13 @@ _SIGNATURE = "The end of a file from `ace export`, which may replace it."
 _DATA_START = '{"written by": "ace export"'
 _COMMENT_SIGNS = {"minizinc": "%", "latex": "%", "text": "%", "ace": ""}
 """Where it is not `#`."""
+_DATA_FILE = FileKind("an earlier export", re.compile(re.escape(_DATA_START.encode())).match)
+_OPENINGS = {
+    "text": rb"([\w-]+\n)*((value )?(min|max|vote|veto|mandate): |plan m|from 0% |phase )",
+    "latex": rb"\\begin\{align\*\}",
+    "minizinc": rb"(?s).*\nsolve\b",
+}
+"""What tells apart the exports that end with the same signature."""
 
 
 def export(
@@ -44,11 +53,9 @@ def export(
         if isinstance(given, str | PathLike) and _is_same_file(given, out):
             raise InputError(f"cannot write {out}: it is an input of this export")
     exported, suffix = as_heuristic(heuristic), Path(out).suffix.lower()
-    guarded = is_named_as_code(out)
-    sign = _COMMENT_SIGNS.get(to, "#") if guarded else ""
-    earlier = Path(out).read_bytes().rstrip() if guarded and os.path.isfile(out) else b""
-    if earlier and not earlier.endswith(_SIGNATURE.encode()):
-        raise InputError(f"cannot write {out}: it is not an earlier export; choose another name")
+    sign = _COMMENT_SIGNS.get(to, "#") if is_named_as_code(out) or to == "minizinc" else ""
+    ending = f"{sign} {_SIGNATURE}" if sign else ""
+    request = None
     if to == "text":
         text = f"{exported}\n"
     elif to == "latex":
@@ -59,18 +66,30 @@ def export(
         described = None if problem is None else as_problem(problem, colours)
         request = Export(described, suffix, f"{Path(out).stem}.data.json")
         text = find_solver(to).export(exported, request)
-        if request.data:
-            _write_data(Path(out), request)
-    write_atomically(out, f"{text.rstrip()}\n\n\n{sign} {_SIGNATURE}\n" if sign else text)
+    kind = _kind_of(to, text, ending)
+    if request and request.data:
+        kind.check(out)
+        _write_data(Path(out), request)
+    write_atomically(out, f"{text.rstrip()}\n\n\n{ending}\n" if ending else text, kind)
+
+
+def _kind_of(to: str, text: str, ending: str) -> FileKind:
+    """The earlier exports that this one may replace."""
+    if to == "ace":
+        return HEURISTIC_FILE
+    first_line = re.escape(text.partition("\n")[0].encode())
+    opening = _OPENINGS.get(to, b"" if ending else first_line)
+    return FileKind(
+        "an earlier export of this kind",
+        lambda content: re.match(opening, content) and content.rstrip().endswith(ending.encode()),
+    )
 
 
 def _write_data(out: Path, request: Export) -> None:
     path = out.with_name(request.data_name)
     if out.exists() and not out.is_file():
         raise InputError(f"cannot write {out}: this export needs a data file beside a real file")
-    if path.is_file() and not path.read_bytes().startswith(_DATA_START.encode()):
-        raise InputError(f"cannot write {path}: it is not an earlier export; choose another name")
-    write_atomically(path, ",\n".join([_DATA_START, *request.data]) + "}\n")
+    write_atomically(path, ",\n".join([_DATA_START, *request.data]) + "}\n", _DATA_FILE)
 
 
 def is_named_as_code(path: str | PathLike[str]) -> bool:

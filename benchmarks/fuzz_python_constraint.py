@@ -120,7 +120,7 @@ def outcome(seed):
     heuristic, propagation = rng.choice(HEURISTICS), rng.choice(["forward", "arc", "global"])
     try:
         expected = answers(lambda: build(seed))
-    except (ArithmeticError, LookupError, ValueError):
+    except (ArithmeticError, LookupError, TypeError, ValueError):
         return "the stock solver raises"
     solver = LearnedSolver(heuristic, propagation=propagation, seed=seed)
     try:

@@ -1,26 +1,64 @@
+"""Imports point one way, wherever in a file they stand and whichever form they have."""
+
 import ast
+from functools import cache
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
-OURS = "kernel heuristic solver adapt engine builders sources solving workers study learning cli"
+OURS = (
+    "frames installation quality kernel heuristic solver adapt workers engine builders sources "
+    "solving exporting evaluation study learning cli __main__"
+)
 LAYERS = ["acebridge_problems", *(f"acebridge.{x}" for x in OURS.split()), "acebridge_exporters"]
+
+KNOWN = {  # imports that close a cycle, and are being removed
+    ("acebridge_problems.decompose.arithmetic", "acebridge_problems.decompose.decomposer"),
+    ("acebridge.heuristic.model", "acebridge.heuristic.notation"),
+    ("acebridge.heuristic.model", "acebridge.heuristic.notebook"),
+    ("acebridge.heuristic.model", "acebridge.heuristic.storage"),
+    ("acebridge_exporters.hosting.probing", "acebridge_exporters.hosting.search_tracker"),
+    ("acebridge_exporters.choco", "acebridge_exporters.choco_solver"),
+    ("acebridge_exporters.choco.search", "acebridge_exporters.choco_solver"),
+}
+
+
+@cache
+def imports():
+    """For each of our modules, those of ours that it imports.
+
+    The package `acebridge` is left out: it only gathers names, each on its first use.
+    """
+    paths = {
+        ".".join(path.relative_to(folder).with_suffix("").parts).removesuffix(".__init__"): path
+        for folder in (ROOT / "problems", ROOT / "src", ROOT / "exporters")
+        for path in folder.rglob("*.py")
+    }
+    del paths["acebridge"]
+    graph = {module: set() for module in paths}
+    for module, path in paths.items():
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.Import):
+                graph[module] |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom):
+                assert not node.level, f"{module} has a relative import"
+                names = (f"{node.module}.{alias.name}" for alias in node.names)
+                graph[module] |= {name if name in paths else node.module for name in names}
+        graph[module] &= paths.keys()
+    return graph
 
 
 def layer_of(module):
-    return next(
-        (rank for rank, name in enumerate(LAYERS) if f"{module}.".startswith(f"{name}.")), None
-    )
+    ranks = [rank for rank, name in enumerate(LAYERS) if f"{module}.".startswith(f"{name}.")]
+    assert ranks, f"{module} has no place among the layers"
+    return ranks[0]
 
 
-def test_imports_point_one_way():
-    upward = []
-    for folder in ("problems", "src", "exporters"):
-        for path in (ROOT / folder).rglob("*.py"):
-            own = layer_of(".".join(path.relative_to(ROOT / folder).with_suffix("").parts))
-            for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-                if isinstance(node, ast.ImportFrom) and own is not None:
-                    imported = [
-                        layer_of(f"{node.module}.{alias.name}") or 0 for alias in node.names
-                    ]
-                    upward += [f"{path.name}: {node.module}"] * (max(imported) > own)
-    assert upward == []
+def test_no_layer_imports_a_higher_one():
+    pairs = [(module, other) for module, others in imports().items() for other in others]
+    assert [pair for pair in pairs if layer_of(pair[0]) < layer_of(pair[1])] == []
+
+
+def test_there_is_no_import_cycle():
+    graph = {one: {b for b in others if (one, b) not in KNOWN} for one, others in imports().items()}
+    assert len(list(TopologicalSorter(graph).static_order())) == len(graph)

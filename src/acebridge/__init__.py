@@ -6,29 +6,33 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from acebridge.builders import Builder
     from acebridge.exporting import export
-    from acebridge.heuristic import Advisor, Heuristic, Restarts, Stage
-    from acebridge.learning.api import learn
+    from acebridge.heuristic import Advisor, Heuristic, Restarts, Stage, parse_heuristic
+    from acebridge.learning.api import Interrupted, learn
     from acebridge.solver import Options, Run
-    from acebridge.solving import solve
+    from acebridge.solving import WrongAnswer, solve
     from acebridge.study.comparing import compare
     from acebridge.study.results import Study
-    from acebridge_problems import InputError, Problem
+    from acebridge_problems import InputError, Problem, parse_class
 
-# Imported on first use, so that `ace --help` does not wait for numba.
+# Imported on first use, so that `ace --help` does not wait for numpy.
 _HOMES = {
     "Advisor": "acebridge.heuristic",
     "Builder": "acebridge.builders",
     "Heuristic": "acebridge.heuristic",
     "InputError": "acebridge_problems",
+    "Interrupted": "acebridge.learning.api",
     "Options": "acebridge.solver",
     "Problem": "acebridge_problems",
     "Restarts": "acebridge.heuristic",
     "Run": "acebridge.solver",
     "Stage": "acebridge.heuristic",
     "Study": "acebridge.study.results",
+    "WrongAnswer": "acebridge.solving",
     "compare": "acebridge.study.comparing",
     "export": "acebridge.exporting",
     "learn": "acebridge.learning.api",
+    "parse_class": "acebridge_problems",
+    "parse_heuristic": "acebridge.heuristic",
     "solve": "acebridge.solving",
 }
 __all__ = [
@@ -36,15 +40,19 @@ __all__ = [
     "Builder",
     "Heuristic",
     "InputError",
+    "Interrupted",
     "Options",
     "Problem",
     "Restarts",
     "Run",
     "Stage",
     "Study",
+    "WrongAnswer",
     "compare",
     "export",
     "learn",
+    "parse_class",
+    "parse_heuristic",
     "solve",
 ]
 

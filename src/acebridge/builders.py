@@ -17,9 +17,12 @@ _NAMED = re.compile(r"(.+\.py)(?::([^:]*))?(?::([^:]*))?")
 
 @dataclass(frozen=True)
 class Builder:
-    """`function(size)` returns a model of any installed solver, or a Problem.
+    """A source of problems: the user's function that builds a model, and the sizes to build.
 
-    If it has a parameter `seed`, each size gives as many different models as are wanted.
+    Args:
+        function: `function(size)` returns a model of any installed solver, or a Problem. If it
+            has a parameter `seed`, each size gives as many different models as are wanted.
+        sizes: Whole numbers above 0, in the function's own unit.
     """
 
     function: Callable[..., object]

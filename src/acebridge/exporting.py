@@ -8,7 +8,7 @@ from pathlib import Path
 from acebridge.heuristic.storage import HEURISTIC_FILE
 from acebridge.solver import Export, find_solver, solver_names
 from acebridge.solving import HeuristicLike, as_heuristic
-from acebridge.sources import as_problem
+from acebridge.sources import ProblemLike, as_problem
 from acebridge_problems import FileKind, InputError, check_writable, write_atomically
 
 FORMULAS = ("text", "latex")
@@ -31,7 +31,7 @@ def export(
     heuristic: HeuristicLike,
     to: str,
     out: str | PathLike[str],
-    problem: object = None,
+    problem: ProblemLike | None = None,
     *,
     colours: int | None = None,
     numba: bool | None = None,

@@ -2,14 +2,15 @@
 
 import os
 import time
+from collections.abc import Mapping
 from dataclasses import replace
 from os import PathLike
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from acebridge.adapt import adapt
 from acebridge.heuristic import Heuristic, parse_heuristic
-from acebridge.solver import Native, Options, Run, Search, Solver, find_solver
-from acebridge.sources import as_problem
+from acebridge.solver import Native, Options, Propagation, Run, Search, Solver, find_solver
+from acebridge.sources import ProblemLike, as_problem
 from acebridge_problems import InputError, Objective, Problem, lower
 
 HeuristicLike: TypeAlias = Search | str | PathLike[str]
@@ -20,18 +21,55 @@ class WrongAnswer(RuntimeError):
 
 
 def solve(
-    problem: object,
+    problem: ProblemLike,
     heuristic: HeuristicLike = "default",
     solver: str | None = None,
     *,
+    timeout: float | None = None,
+    node_limit: int | None = None,
+    failure_limit: int | None = None,
+    work_limit: float | None = None,
+    count: bool = False,
+    solution_limit: int | None = None,
+    seed: int = 0,
     colours: int | None = None,
-    **options: Any,
+    propagation: Propagation | None = None,
+    parameters: Mapping[str, object] | None = None,
 ) -> Run:
-    """Solve a Problem, an instance file or a solver's own model. `options` are those of `Options`.
+    """Solve one problem, and check the solution.
 
-    The solver is ours, or for a model of another solver, that one.
+    Args:
+        problem: A Problem, an instance file or a solver's own model.
+        heuristic: A Heuristic, its file, its name or expression, "default" for the solver
+            untouched, or "native:NAME" for one of the solver's own searches.
+        solver: Its name. By default ours, or the solver whose model this is.
+        timeout: Seconds of search.
+        node_limit: Decisions.
+        failure_limit: Dead ends.
+        work_limit: The solver's deterministic time, in about seconds.
+        count: Whether to count all the solutions.
+        solution_limit: Stop a count at this many.
+        seed: For random choices in the search.
+        colours: The number of colours, if `problem` is a DIMACS graph.
+        propagation: "forward", "arc" or "global". By default the solver's usual strength.
+        parameters: The solver's own settings. A heuristic never overrides them.
+
+    Raises:
+        InputError: For bad input.
+        WrongAnswer: If the solver's solution or objective fails the checker.
     """
-    limits, search = Options(**options), as_search(heuristic)
+    limits = Options(
+        timeout=timeout,
+        node_limit=node_limit,
+        failure_limit=failure_limit,
+        work_limit=work_limit,
+        count=count,
+        solution_limit=solution_limit,
+        seed=seed,
+        propagation=propagation,
+        parameters=parameters or {},
+    )
+    search = as_search(heuristic)
     described = as_problem(problem, colours)
     run = checked_run(find_solver(solver or usual_solver(described)), described, search, limits)
     run.heuristic = label_of(heuristic)

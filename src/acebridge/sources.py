@@ -11,7 +11,7 @@ from enum import IntEnum
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from acebridge.builders import Builder
 from acebridge.heuristic import parse_heuristic
@@ -70,6 +70,11 @@ class Shuffled:
 
 Instance: TypeAlias = Generated | Shuffled | Problem
 Source: TypeAlias = ProblemClass | Problem
+SolverModel: TypeAlias = Any
+"""A model of an installed solver, such as a `CpModel`. Solvers are plug-ins, so it has no type."""
+ProblemLike: TypeAlias = Problem | str | PathLike[str] | SolverModel
+Sources: TypeAlias = ProblemLike | ProblemClass | Builder | Iterable["Sources"]
+"""Text is a file, a folder or a class such as `random:30-8-.26-.34`."""
 
 
 def loaded(instance: Instance) -> Problem:

@@ -36,7 +36,13 @@ from acebridge.cli.progress import progress
 )
 @click.option("--node-limit", type=click.IntRange(min=0), help="A limit that repeats exactly.")
 @click.option("--failure-limit", type=click.IntRange(min=0), help="Likewise.")
+@options.work_limit
 @click.option("--memory", type=options.POSITIVE, help="Gigabytes a run.")
+@click.option(
+    "--best",
+    metavar="FILE.csv",
+    help="The best known objectives, in the columns file and best.  [default: the runs' best]",
+)
 @click.option("--count", is_flag=True, help="Count all the solutions.")
 @options.colours
 @options.propagation

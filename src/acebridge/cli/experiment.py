@@ -10,6 +10,9 @@ from acebridge.cli.progress import progress
 @click.command()
 @click.argument("file", metavar="FILE.toml", type=click.Path(path_type=Path))
 @click.option("--out", type=click.Path(path_type=Path), help="A folder for the results.")
+@click.option(
+    "--solver", "solvers", multiple=True, help="In place of the solvers of a [study]. Repeat it."
+)
 @options.workers
 @options.cluster
 @options.as_json

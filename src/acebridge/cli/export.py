@@ -9,6 +9,8 @@ from acebridge.cli import options
 @click.argument("heuristic")
 @click.option(
     "--to",
+    "--solver",
+    "to",
     required=True,
     help="cp-sat, ortools-cp, python-constraint, choco, minizinc, text or latex.",
 )

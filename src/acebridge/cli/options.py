@@ -29,6 +29,11 @@ workers = click.option(
     "--workers", type=click.IntRange(min=1), help="Processes to use.  [default: all cores]"
 )
 cluster = click.option("--cluster", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+work_limit = click.option(
+    "--work-limit",
+    type=POSITIVE,
+    help="The solver's deterministic time, in about seconds. It repeats exactly on any machine.",
+)
 propagation = click.option(
     "--propagation",
     type=click.Choice(["forward", "arc", "global"]),

@@ -13,14 +13,16 @@ from acebridge.cli import options
 )
 @click.option("--count", is_flag=True, help="Count all the solutions.")
 @click.option("--timeout", type=options.POSITIVE, help="Seconds of search.")
-@click.option("--node-limit", type=click.IntRange(min=0))
+@click.option("--node-limit", type=click.IntRange(min=0), help="Decisions.")
+@click.option("--failure-limit", type=click.IntRange(min=0), help="Dead ends.")
+@options.work_limit
 @options.colours
 @options.propagation
 @options.parameters
 @options.seed
 @options.as_json
 def solve(file: str, as_json: bool, **arguments: Any) -> None:
-    """Solve one XCSP or DIMACS file."""
+    """Solve one instance file. If it has an objective, optimise it."""
     from acebridge import solving
 
     run = solving.solve(file, **arguments)
@@ -34,7 +36,18 @@ def solve(file: str, as_json: bool, **arguments: Any) -> None:
             value = f"at least {value}"
         elif key == "adapted":
             value = "; ".join(value)
-        elif key == "seconds":
+        elif key in ("objective", "bound") and isinstance(value, float):
+            value = f"{value:.15g}"
+        elif key == "optimal" and run.objective is None:
+            value = "no solution exists" if run.status == "unsat" else "no solution was found"
+        elif key == "optimal":
+            value = "proved" if value else "not proved"
+        elif key == "improvements":
+            value = (
+                f"{len(value)}, the first at {value[0][0]:.3f} s, the last at {value[-1][0]:.3f} s"
+            )
+        elif key.endswith(("seconds", "work")):
             value = f"{value:.3f}"
-        if not key.endswith("work"):
-            click.echo(f"{key.replace('_', ' '):<15}{value}")
+        if arguments["work_limit"] or not key.endswith("work"):
+            label = key.replace("processor", "CPU").replace("_", " ")
+            click.echo(f"{label:<15}{value}")

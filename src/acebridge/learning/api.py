@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 from acebridge.engine.mac import SYMMETRY
 from acebridge.engine.network import network_of
+from acebridge.engine.start import load_kernel
 from acebridge.engine.symmetry import interchangeable_values
 from acebridge.heuristic import Heuristic
 from acebridge.heuristic.model import require
@@ -99,7 +100,7 @@ def learn(
         return replace(heuristic, name="learned", provenance=provenance)
 
     try:
-        with Workers(workers, cluster) as pool:
+        with Workers(workers, cluster, prepare=load_kernel) as pool:
             record["result"] = _learn(Arena(task, pool, measurements), method)
     except OutOfTime:
         task.notes.append(

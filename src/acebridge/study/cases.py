@@ -8,10 +8,18 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from os import PathLike
+from pathlib import Path
 from typing import TypeAlias
 
 from acebridge.builders import Builder
-from acebridge.sources import Generated, Source, built_problems, problem_files, read_sources
+from acebridge.sources import (
+    Generated,
+    Source,
+    as_problem,
+    built_problems,
+    problem_files,
+    read_sources,
+)
 from acebridge_problems import InputError, Problem, ProblemClass, fingerprint
 from acebridge_problems.limits import Limit
 
@@ -42,17 +50,19 @@ class Case:
     identity: str
     """Equal only for the same problem."""
     point: Point | None = None
+    path: Path | None = None
+    """Its file, if it was read from one."""
 
 
 def read_cases(
     sources: object, count: int | None, seed: int, sweep: Sweep | None, colours: int | None
 ) -> list[Case]:
     cases: list[Case] = []
-    for label, source in _labelled(sources, count, colours):
+    for label, source, path in _labelled(sources, count, colours):
         if isinstance(source, Problem):
             if sweep is not None:
                 raise InputError(f"a sweep needs a class, and {source.name} is one problem")
-            cases.append(Case(source, source.name, label, _identity(source)))
+            cases.append(Case(source, source.name, label, _identity(source), path=path))
             continue
         for problem_class, point in _swept(source, sweep):
             RUNS.check(len(cases) + (count or INSTANCES), "the study")
@@ -83,19 +93,21 @@ def distinct(names: list[str]) -> list[str]:
 
 def _labelled(
     sources: object, count: int | None, colours: int | None
-) -> Iterator[tuple[str, Source]]:
+) -> Iterator[tuple[str, Source, Path | None]]:
+    """Each source, with the name of its set and with its file."""
     if isinstance(sources, str | PathLike) and os.path.isdir(sources):
-        files = problem_files(sources)[:count]
-        yield from ((os.fspath(sources), source) for source in read_sources(files, colours))
+        for file in problem_files(sources)[:count]:
+            yield os.fspath(sources), as_problem(file, colours), file
     elif isinstance(sources, Builder):
         for size in sources.sizes:
             built = built_problems(replace(sources, sizes=[size]), range(count or 5))
-            yield from ((f"{sources}({size})", problem) for problem in built)
+            yield from ((f"{sources}({size})", problem, None) for problem in built)
     elif isinstance(sources, Iterable) and not isinstance(sources, str):
         for each in sources:
             yield from _labelled(each, count, colours)
     else:
-        yield from (("given problems", source) for source in read_sources(sources, colours))
+        path = Path(sources) if isinstance(sources, str | PathLike) else None
+        yield from (("given problems", source, path) for source in read_sources(sources, colours))
 
 
 def _identity(problem: Problem) -> str:

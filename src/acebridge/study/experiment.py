@@ -28,6 +28,7 @@ class StudyTable:
     failure_limit: int | None = None
     work_limit: float | None = None
     memory: float | None = None
+    best: str | None = None
     count: bool = False
     colours: int | None = None
     propagation: Propagation | None = None
@@ -47,6 +48,7 @@ def read_study(table: Any, folder: Path) -> dict[str, Any]:
         "sources": [beside(folder, text) for text in study.sources],
         "heuristics": [heuristic_beside(folder, text) for text in study.heuristics],
         "baseline": study.baseline and heuristic_beside(folder, study.baseline),
+        "best": study.best and os.path.join(folder, study.best),
         "sweep": sweep,
     }
 

@@ -4,7 +4,7 @@ import hashlib
 import json
 import platform
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from importlib.metadata import version
 from typing import Any, NamedTuple
@@ -75,6 +75,8 @@ class Plan:
     memory: float | None = None
     """Gigabytes a run."""
     notes: tuple[str, ...] = ()
+    best: Mapping[int, float] = field(default_factory=dict)
+    """The best known objectives that the user gave, by the place of the case."""
 
     @property
     def shape(self) -> tuple[int, int, int]:

@@ -6,6 +6,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import matplotlib
@@ -14,8 +15,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter, PercentFormatter
 
+from acebridge.quality import gap
 from acebridge.study.cases import Point
-from acebridge.study.summary import SHIFTS, Measures
+from acebridge.study.optimisation import horizon, improvements
+from acebridge.study.summary import Measures
 from acebridge.study.tables import printable
 
 STYLE: dict[Any, Any] = {
@@ -38,6 +41,8 @@ _DASHES = ("-", "--", ":", "-.")
 _MOST_MARKS = 2000
 """With more points than this, a figure holds them as a picture, or thins a curve."""
 _MOST_SCATTERS = 12
+_FLOORS = {"failures": 1, "seconds": 1e-4, "primal_integral": 1e-4}
+"""Where smaller values are drawn on a logarithmic axis."""
 
 
 @dataclass(frozen=True)
@@ -70,14 +75,21 @@ def _figures(measures: Measures) -> Iterator[tuple[str, str, Figure]]:
     plan = measures.plan
     everyone = list(range(len(plan.entrants)))
     # Time puts all entrants on one axis, and failures those of one solver.
-    views = [("seconds", "seconds", everyone)]
-    for base in reversed(dict.fromkeys(plan.baselines)):
-        own = [e for e in everyone if plan.baselines[e] == base and measures.counted[e]]
-        views[:0] = [(f"failures-{plan.entrants[base].solver}", "failures", own)] * bool(own)
+    views = []
+    if not measures.optimises.all():
+        for base in dict.fromkeys(plan.baselines):
+            if own := [e for e in everyone if plan.baselines[e] == base and measures.counted[e]]:
+                views.append((f"failures-{plan.entrants[base].solver}", "failures", own))
+    if measures.solved.any() or not measures.optimises.all():
+        views.append(("seconds", "seconds", everyone))
+    if measures.optimises.any():
+        yield "gap", "gap", _gap_over_time(measures)
     for name, measure, entrants in views:
         yield f"cactus-{name}", "cactus", _cactus(measures, measure, entrants)
     for entrant in [e for e in everyone if plan.baselines[e] != e][:_MOST_SCATTERS]:
-        yield f"scatter-{entrant + 1}", "scatter", _scatter(measures, entrant)
+        for optimises, cases in measures.kinds().items():
+            name = f"scatter-{'integral-' if optimises else ''}{entrant + 1}"
+            yield name, "scatter", _scatter(measures, entrant, cases)
     for place, points in enumerate(_series(measures), 1):
         for name, measure, entrants in views:
             figure = _scaling(measures, measure, entrants, points)
@@ -114,7 +126,9 @@ def _logarithmic(axes: Axes, side: str, values: Any, measure: str) -> None:
         **{f"{side}scale": "log", f"{side}lim": (0.85 * low, 1.3 * max(shown.max(), 10 * low))}
     )
     axis = getattr(axes, f"{side}axis")
-    axis.set_major_formatter(FuncFormatter(_tick))
+    axis.set_major_formatter(
+        FuncFormatter(_percent_tick if measure == "primal_integral" else _tick)
+    )
     axis.set_minor_formatter(NullFormatter())
 
 
@@ -126,7 +140,7 @@ def _tick(value: float, _: object) -> str:
 
 
 def _floored(values: Any, measure: str) -> Any:
-    return np.maximum(values, 1 if measure == "failures" else SHIFTS[measure] / 10)
+    return np.maximum(values, _FLOORS[measure])
 
 
 def _legend(axes: Axes, marks: list[Any], labels: list[str]) -> None:
@@ -155,21 +169,59 @@ def _cactus(measures: Measures, measure: str, entrants: list[int]) -> Figure:
 
 def _heading(measures: Measures, measure: str, entrants: list[int]) -> str:
     solver = measures.plan.entrants[entrants[0]].solver
-    return "Time" if measure == "seconds" else f"Failures in {solver}"
+    if measure == "seconds":
+        return "Time"
+    return f"{measure.replace('_', ' ').capitalize()} in {solver}"
 
 
-def _scatter(measures: Measures, entrant: int) -> Figure:
+def _gap_over_time(measures: Measures) -> Figure:
+    plan, records = measures.plan, measures.records[measures.optimises]
+    figure, axes = _axes("Gap over time", "seconds", "mean gap", size=(6.0, 3.6))
+    end = max(horizon(plan, list(measures.records.flat)), 10 * _FLOORS["seconds"])
+    lines, start = [], end / 10
+    for entrant in range(len(plan.entrants)):
+        changes = [(0.0, 0.0), (end, 0.0)]
+        for run in records[..., entrant].flat:
+            steps = [(time, gap(value, run["best"])) for time, value in improvements(run)]
+            changes += [(time, new - old) for (_, old), (time, new) in pairwise([(0, 1), *steps])]
+        times, drops = np.transpose(sorted(change for change in changes if change[0] <= end))
+        gaps = np.maximum(1 + np.cumsum(drops) / records[..., entrant].size, 0)
+        start = min(start, max(times[1] / 2, _FLOORS["seconds"]))
+        kept = np.linspace(0, len(times) - 1, min(len(times), _MOST_MARKS)).round().astype(int)
+        shown = np.maximum(times[kept], _FLOORS["seconds"] / 2)
+        lines += axes.step(shown, gaps[kept], where="post", **_look(entrant))
+    axes.set(xscale="log", xlim=(start, end))
+    axes.set_yscale("symlog", linthresh=0.01, linscale=0.5)
+    axes.set_ylim(-0.001, 1.2)
+    axes.set_yticks([0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1])
+    axes.xaxis.set_major_formatter(FuncFormatter(_tick))
+    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.yaxis.set_major_formatter(FuncFormatter(_percent_tick))
+    _legend(axes, lines, [plan.title(entrant) for entrant in range(len(lines))])
+    return figure
+
+
+def _percent_tick(value: float, _: object) -> str:
+    return f"{100 * value:g}%"
+
+
+def _scatter(measures: Measures, entrant: int, cases: list[int]) -> Figure:
     plan, pair = measures.plan, [measures.plan.baselines[entrant], entrant]
-    measure = "failures" if measures.counted[pair].all() else "seconds"
+    whole = measures.solved[cases][..., pair].all(axis=2)
+    if measures.optimises[cases[0]]:
+        measure = "primal_integral"
+        kinds = {"both proved": (whole, "o", _COLOURS[0]), "others": (~whole, "s", _COLOURS[1])}
+    else:
+        measure = "failures" if measures.counted[pair].all() else "seconds"
+        answers = measures.answers[cases][:, None]
+        kinds = {
+            "satisfiable": (whole & (answers == "satisfiable"), "o", _COLOURS[0]),
+            "unsatisfiable": (whole & (answers == "unsatisfiable"), "s", _COLOURS[1]),
+            "cut off": (~whole, "x", _COLOURS[3]),
+        }
     x, y = (_short(plan.entrants[each].label, 40) for each in pair)
     figure, axes = _axes(_heading(measures, measure, pair), x, y, size=(3.2, 3.2))
-    values = _floored(measures.values[measure][..., pair], measure)
-    whole = measures.solved[..., pair].all(axis=2)
-    kinds = {
-        "satisfiable": (whole & (measures.answers == "satisfiable")[:, None], "o", _COLOURS[0]),
-        "unsatisfiable": (whole & (measures.answers == "unsatisfiable")[:, None], "s", _COLOURS[1]),
-        "cut off": (~whole, "x", _COLOURS[3]),
-    }
+    values = _floored(measures.values[measure][cases][..., pair], measure)
     marks, many = {}, whole.size > _MOST_MARKS
     for kind, (chosen, marker, colour) in kinds.items():
         if chosen.any():

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 from acebridge.heuristic import Heuristic
 from acebridge.heuristic.notebook import as_html, in_words
+from acebridge.study.analysis import Analysis
 from acebridge.study.folder import FIGURES, claim
 from acebridge.study.tables import csv_text, html_text, markdown_text
 from acebridge_problems import make_folder, write_atomically
 
 if TYPE_CHECKING:
     from acebridge.study.plots import Plot
-    from acebridge.study.results import Study
 
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1b1b1b; background: #fff;
@@ -38,6 +38,11 @@ dl { display: grid; grid-template-columns: max-content auto; gap: .1em 1.2em }
 dt { color: #555 } dd { margin: 0 }
 """
 _SECTIONS = {
+    "gap": (
+        "Gap over time",
+        "The mean gap to the best known objective, which is 100% until a run has a solution. "
+        "Lower and further left is better.",
+    ),
     "cactus": (
         "Cactus plots",
         "Each heuristic's finished runs, from the cheapest. Lower and further right is better.",
@@ -45,7 +50,7 @@ _SECTIONS = {
     "scatter": (
         "Against the baseline",
         "One mark a run; below the diagonal, the heuristic beat the baseline. "
-        "A count of 0 is drawn at 1.",
+        "A count of 0 is drawn at 1, and a primal integral at 0.01% or more.",
     ),
     "scaling": (
         "Scaling",
@@ -53,14 +58,19 @@ _SECTIONS = {
         "true median may be higher. In the phase transition, undecided instances are grey.",
     ),
 }
-_METHOD = (
-    "Failures include those of probes. Intervals are percentile bootstraps over instances. "
+_METHODS = {
+    False: "Failures include those of probes. Intervals are percentile bootstraps over instances. "
     "p is from Wilcoxon's signed-rank test on each instance's log ratio, with Holm's correction "
-    "within each column. PAR2 is the mean time, with an unfinished run at twice the limit."
-)
+    "within each column. PAR2 is the mean time, with an unfinished run at twice the limit.",
+    True: "The gap is |objective - best| / max(|objective|, |best|). For gaps and primal "
+    "integrals, intervals are percentile bootstraps over instances, and p is from Wilcoxon's "
+    "signed-rank test on each instance's difference, with Holm's correction within each column. "
+    "The time to the first solution is a median.",
+}
+"""For satisfaction and for optimisation."""
 
 
-def save(study: "Study", folder: Path) -> None:
+def save(study: Analysis, folder: Path) -> None:
     claim(folder)
     tables, figures = study.tables(), _plots(study)
     parts = (study.summary, study.by_answer, study.by_set)
@@ -93,7 +103,7 @@ def _save_figures(figures: list["Plot"], folder: Path) -> None:
         write_atomically(folder / name, content)
 
 
-def _plots(study: "Study") -> list["Plot"]:
+def _plots(study: Analysis) -> list["Plot"]:
     if not find_spec("matplotlib"):
         return []
     from acebridge.study.plots import plots
@@ -101,14 +111,14 @@ def _plots(study: "Study") -> list["Plot"]:
     return plots(study.measures)
 
 
-def page(study: "Study", figures: list["Plot"]) -> str:
+def page(study: Analysis, figures: list["Plot"]) -> str:
     """Self-contained: it has no script, and loads nothing."""
     sets = list({case.point.series if case.point else case.set for case in study.plan.cases})
     title = html_text(f"Heuristics on {sets[0] if len(sets) == 1 else f'{len(sets)} sets'}")
     verdict = "".join(f"<p>{html_text(sentence)}</p>" for sentence in study.verdict)
     body = [f"<h1>{title}</h1>", f'<div class="verdict">{verdict}</div>', "<h2>Results</h2>"]
     body += [f'<div class="wide">{table.html()}</div>' for table in study.tables()]
-    body += map(_note, [*study.notes, _METHOD])
+    body += map(_note, [*study.notes, *(_METHODS[kind] for kind in study.measures.kinds())])
     if not figures:
         body.append(_note("For plots: pip install 'acebridge[reports]', and run the study again."))
     for section, (heading, about) in _SECTIONS.items():
@@ -116,7 +126,8 @@ def page(study: "Study", figures: list["Plot"]) -> str:
             body += [f"<h2>{heading}</h2>", _note(about), images]
     searches = {entrant.label: entrant.search for entrant in study.plan.entrants}
     heuristics = [(label, h) for label, h in searches.items() if isinstance(h, Heuristic)]
-    body += ["<h2>Heuristics</h2>"] * bool(heuristics)
+    if heuristics:
+        body.append("<h2>Heuristics</h2>")
     for label, heuristic in sorted(heuristics, key=lambda pair: not pair[1].provenance):
         facts = {
             k: v for k, v in heuristic.provenance.items() if k in ("sources", "seed", "result")

@@ -1,7 +1,7 @@
 """From runs to totals, ratios and tests."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
@@ -10,13 +10,17 @@ from numpy.typing import NDArray
 
 from acebridge.study import statistics
 from acebridge.study.journal import Record
+from acebridge.study.optimisation import bound_gap
 from acebridge.study.plan import Plan
 from acebridge.study.running import answer, finished
 
 Bound: TypeAlias = Literal["exact", "lower", "upper", "unknown"]
 
-SHIFTS = {"failures": 1.0, "nodes": 1.0, "seconds": 0.001}
-"""The measures, and what is added to each before taking a logarithm."""
+EFFORTS = ("failures", "nodes", "seconds")
+QUALITIES = ("primal_integral", "gap", "first_solution")
+"""The measures of a run that optimises."""
+SHIFTS = {"failures": 1.0, "nodes": 1.0, "seconds": 0.001, "first_solution": 0.001}
+"""What is added to a measure before taking a logarithm. Gaps are tested without one."""
 FEWEST_FOR_INTERVAL = 5
 
 
@@ -37,7 +41,10 @@ class Gain:
 
 @dataclass
 class Row:
-    """One entrant on some of the instances. `failures` includes those of probes."""
+    """One solver and heuristic on some of the instances. `failures` includes those of probes.
+
+    The fields from `optimised` on are of the runs on models with an objective, or else None.
+    """
 
     solver: str
     heuristic: str
@@ -52,11 +59,24 @@ class Row:
     seconds: float
     probes: int
     par2: float | None
-    gap: float | None
     median: dict[str, float]
     geometric_mean: dict[str, float]
     baseline: str
     gain: dict[str, Gain] = field(default_factory=dict)
+    processor_seconds: float | None = None
+    optimised: int | None = None
+    """How many such runs there are."""
+    with_solution: int | None = None
+    proofs: int | None = None
+    objective: float | None = None
+    """The mean over the runs with a solution."""
+    gap: float | None = None
+    """The mean gap to the best known objective, with 1 for a run without a solution."""
+    bound_gap: float | None = None
+    """The mean gap to the run's own bound, over the runs that have both."""
+    primal_integral: float | None = None
+    first_solution: float | None = None
+    """The median seconds until then. None if half of the runs or more found no solution."""
 
 
 class Measures:
@@ -66,15 +86,23 @@ class Measures:
         def column(values: list[Any]) -> NDArray[Any]:
             return np.reshape(values, plan.shape)
 
-        self.plan = plan
+        def optional(key: str) -> NDArray[np.float64]:
+            return column([r.get(key) for r in records]).astype(float)  # None becomes NaN
+
+        self.plan, self.records = plan, column(records)
         self.values = {
             "failures": column([r["failures"] + r["probe_failures"] for r in records]),
             "nodes": column([r["nodes"] for r in records]),
             "seconds": column([r["seconds"] for r in records]),
+            "primal_integral": optional("primal_integral"),
+            "gap": optional("gap"),
+            "first_solution": column([r.get("first_solution", r["seconds"]) for r in records]),
         }
+        self.optimises = ~np.isnan(self.values["gap"][:, 0, 0])
+        self.objectives = optional("objective")
+        self.processor_seconds = optional("processor_seconds")
         self.counted: Any = column(["threads" not in r for r in records]).all(axis=(0, 1))
         self.probes = column([r["probes"] for r in records])
-        self.gaps = column([_gap(r) for r in records])
         self.solved = column([finished(r) for r in records])
         self.errors = column(["error" in r for r in records])
         self.learned_on = column(["learned_on" in r for r in records])
@@ -84,39 +112,45 @@ class Measures:
         # Copies of one problem under several names are one unit of the statistics.
         self.units = np.unique([case.identity for case in plan.cases], return_inverse=True)[1]
 
-    def overall(self) -> list[Row]:
-        return self.rows({"all": list(range(len(self.plan.cases)))})
+    def kinds(self) -> dict[bool, list[int]]:
+        """The instances to satisfy (False) and those to optimise (True), where there are any."""
+        kinds = np.unique(self.optimises).tolist()
+        return {kind: np.flatnonzero(self.optimises == kind).tolist() for kind in kinds}
 
-    def by_answer(self) -> list[Row]:
-        kinds = [k for k in ("satisfiable", "unsatisfiable", "undecided") if k in self.answers]
-        return self.rows({kind: np.flatnonzero(self.answers == kind).tolist() for kind in kinds})
+    def by_answer(self, cases: Sequence[int]) -> dict[str, list[int]]:
+        kinds = ("satisfiable", "unsatisfiable", "undecided")
+        parts = {kind: [case for case in cases if self.answers[case] == kind] for kind in kinds}
+        return {kind: part for kind, part in parts.items() if part}
 
-    def by_set(self) -> list[Row]:
-        return self.rows(self.sets())
-
-    def sets(self) -> dict[str, list[int]]:
+    def by_set(self, cases: Sequence[int]) -> dict[str, list[int]]:
         members = defaultdict(list)
-        for index, case in enumerate(self.plan.cases):
-            members[case.set].append(index)
+        for case in cases:
+            members[self.plan.cases[case].set].append(case)
         return members
 
     def rows(self, parts: Mapping[str, list[int]]) -> list[Row]:
         rows = []
         for part, cases in parts.items():
             own = [self._row(part, cases, entrant) for entrant in range(len(self.plan.entrants))]
-            for (entrant, measure), gain in self._gains(cases).items():
+            gains = self._gains(cases, EFFORTS)
+            if optimised := [case for case in cases if self.optimises[case]]:
+                gains |= self._gains(optimised, QUALITIES)
+                for entrant, row in enumerate(own):
+                    self._add_quality(row, optimised, entrant)
+            for (entrant, measure), gain in gains.items():
                 own[entrant].gain[measure] = gain
             rows += own
-        for measure in SHIFTS:
-            gains = [row.gain[measure] for row in rows if measure in row.gain]
-            for gain, p in zip(gains, statistics.holm([gain.p for gain in gains]), strict=True):
+        for measure in (*EFFORTS, *QUALITIES):
+            column = [row.gain[measure] for row in rows if measure in row.gain]
+            for gain, p in zip(column, statistics.holm([gain.p for gain in column]), strict=True):
                 gain.p = p
         return rows
 
     def _row(self, part: str, cases: list[int], entrant: int) -> Row:
         plan, own = self.plan, (np.array(cases), slice(None), entrant)
-        values = {measure: self.values[measure][own] for measure in SHIFTS}
-        solved, errors, gaps = self.solved[own], int(self.errors[own].sum()), self.gaps[own]
+        values = {measure: self.values[measure][own] for measure in EFFORTS}
+        solved, errors = self.solved[own], int(self.errors[own].sum())
+        processor = self.processor_seconds[own]
         penalty = np.nan if plan.options.timeout is None else 2 * plan.options.timeout
         par2 = float(np.where(solved, values["seconds"], penalty).mean())
         return Row(
@@ -131,31 +165,67 @@ class Measures:
             **{measure: each.sum().item() for measure, each in values.items()},
             probes=int(self.probes[own].sum()),
             par2=None if np.isnan(par2) else par2,
-            gap=None if np.isnan(gaps).all() else float(np.nanmean(gaps)),
+            processor_seconds=None if np.isnan(processor).all() else float(np.nansum(processor)),
             median={measure: float(np.median(each)) for measure, each in values.items()},
             geometric_mean={m: statistics.geometric_mean(v, SHIFTS[m]) for m, v in values.items()},
             baseline=plan.entrants[plan.baselines[entrant]].label,
         )
 
-    def _gains(self, cases: list[int]) -> dict[tuple[int, str], Gain]:
+    def _add_quality(self, row: Row, cases: list[int], entrant: int) -> None:
+        own = (np.array(cases), slice(None), entrant)
+        found = ~np.isnan(self.objectives[own])
+        bound_gaps = [g for g in map(bound_gap, self.records[own].flat) if g is not None]
+        first = float(np.median(np.where(found, self.values["first_solution"][own], np.inf)))
+        row.optimised, row.with_solution = found.size, int(found.sum())
+        row.proofs = int((self.solved[own] & found).sum())
+        row.objective = float(self.objectives[own][found].mean()) if found.any() else None
+        row.gap = float(self.values["gap"][own].mean())
+        row.bound_gap = float(np.mean(bound_gaps)) if bound_gaps else None
+        row.primal_integral = float(self.values["primal_integral"][own].mean())
+        row.first_solution = first if np.isfinite(first) else None
+
+    def _cut_off(self, measure: str) -> NDArray[np.bool_]:
+        """The runs whose figure is only a lower bound, since a limit stopped them."""
+        if measure == "first_solution":
+            return np.isnan(self.objectives)
+        return ~self.solved if measure in EFFORTS else np.zeros_like(self.solved)
+
+    def _is_comparable(self, cases: list[int], entrant: int, measure: str) -> bool:
+        baseline = self.plan.baselines[entrant]
+        if entrant == baseline:
+            return False
+        if measure == "first_solution":
+            return not self._cut_off(measure)[cases, :, entrant].all()
+        if measure not in EFFORTS:
+            return True
+        # An optimisation that ends without a proof may have spent little by finding little.
+        unproved = ~self.solved[cases, :, entrant][self.optimises[cases]]
+        counted = measure == "seconds" or self.counted[[entrant, baseline]].all()
+        return counted and not unproved.any()
+
+    def _gains(self, cases: list[int], measures: Sequence[str]) -> dict[tuple[int, str], Gain]:
         baselines = self.plan.baselines
         pairs = [
-            (e, measure) for e, base in enumerate(baselines) if e != base for measure in SHIFTS
-        ]
-        pairs = [
-            (e, m) for e, m in pairs if m == "seconds" or self.counted[[e, baselines[e]]].all()
+            (e, m)
+            for e in range(len(baselines))
+            for m in measures
+            if self._is_comparable(cases, e, m)
         ]
         if not pairs:
             return {}
-        totals = {measure: self._by_unit(values, cases) for measure, values in self.values.items()}
-        cut = self._by_unit(~self.solved, cases) > 0
+        totals = {measure: self._by_unit(self.values[measure], cases) for measure in measures}
+        cuts = {measure: self._by_unit(self._cut_off(measure), cases) > 0 for measure in measures}
         theirs = np.column_stack([totals[measure][:, baselines[e]] for e, measure in pairs])
         ours = np.column_stack([totals[measure][:, e] for e, measure in pairs])
         gains = {}
         for i, ratio in enumerate(statistics.paired_ratios(theirs, ours)):
             entrant, measure = pairs[i]
+            cut = cuts[measure]
             their_cut, our_cut = cut[:, baselines[entrant]], cut[:, entrant]
-            leads = np.log((theirs[:, i] + SHIFTS[measure]) / (ours[:, i] + SHIFTS[measure]))
+            if measure in SHIFTS:
+                leads = np.log((theirs[:, i] + SHIFTS[measure]) / (ours[:, i] + SHIFTS[measure]))
+            else:
+                leads = theirs[:, i] - ours[:, i]
             # A run that was cut off can be seen to lose, but never to win.
             leads[np.where(leads > 0, our_cut, their_cut)] = 0
             low, high = (ratio.low, ratio.high) if len(cut) >= FEWEST_FOR_INTERVAL else (None, None)
@@ -184,9 +254,3 @@ _BOUNDS: dict[tuple[bool, bool], Bound] = {
     (False, True): "upper",
     (True, True): "unknown",
 }
-
-
-def _gap(record: Record) -> float:
-    if "objective" not in record or "bound" not in record:
-        return np.nan
-    return float(abs(record["objective"] - record["bound"]) / max(abs(record["objective"]), 1))

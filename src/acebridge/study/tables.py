@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from acebridge.frames import flat
-from acebridge.study.summary import Gain, Row
+from acebridge.study.summary import Gain, Measures, Row
 
 _MARKS = {"exact": "", "lower": ">=", "upper": "<=", "unknown": "~"}
 _LATEX = {
@@ -111,7 +111,7 @@ def p_text(p: float) -> str:
 
 
 def _censored(row: Row, value: float) -> str:
-    return ">=" * (row.solved < row.runs) + number(value)
+    return f">={number(value)}" if row.solved < row.runs else number(value)
 
 
 def _of_gain(measure: str, show: Callable[[Gain], str]) -> Callable[[Row], str]:
@@ -119,7 +119,34 @@ def _of_gain(measure: str, show: Callable[[Gain], str]) -> Callable[[Row], str]:
 
 
 def _ratio(gain: Gain) -> str:
-    return _MARKS[gain.bound] + number(gain.ratio) + "x" * math.isfinite(gain.ratio)
+    return _MARKS[gain.bound] + (f"{number(gain.ratio)}x" if math.isfinite(gain.ratio) else "inf")
+
+
+def _optional(value: float | None, show: Callable[[float], str] = number) -> str:
+    return "" if value is None else show(value)
+
+
+def percent(share: float) -> str:
+    return f"{number(100 * share)}%"
+
+
+def _objective(value: float) -> str:
+    return f"{value:,.0f}" if value == int(value) or abs(value) >= 1e5 else f"{value:,.6g}"
+
+
+def _mean_objective(row: Row) -> str:
+    if row.objective is None:
+        return "none"
+    text = _objective(row.objective)
+    return text if row.with_solution == row.runs else f"({text})"
+
+
+def _tested(measure: str, heading: str) -> dict[str, Callable[[Row], str]]:
+    return {
+        heading: _of_gain(measure, _ratio),
+        "95% interval": _of_gain(measure, interval),
+        "p": _of_gain(measure, lambda gain: p_text(gain.p)),
+    }
 
 
 _TOTALS: dict[str, Callable[[Row], str]] = {
@@ -130,36 +157,70 @@ _TOTALS: dict[str, Callable[[Row], str]] = {
     "failures": lambda row: _censored(row, row.failures),
     "probes": lambda row: _censored(row, row.probes) if row.probes else "",
     "seconds": lambda row: _censored(row, row.seconds),
-    "gain": lambda row: _of_gain("failures", _ratio)(row) if row.gain else "baseline",
-    "95% interval": _of_gain("failures", interval),
-    "p": _of_gain("failures", lambda gain: p_text(gain.p)),
+    **_tested("failures", "gain"),
 }
 _DETAILS: dict[str, Callable[[Row], str]] = {
     "median failures": lambda row: _censored(row, row.median["failures"]),
     "geo. mean": lambda row: _censored(row, row.geometric_mean["failures"]),
-    "PAR2": lambda row: "" if row.par2 is None else number(row.par2),
-    "gap": lambda row: "" if row.gap is None else f"{row.gap:.1%}",
+    "PAR2": lambda row: _optional(row.par2),
+    "CPU seconds": lambda row: _optional(row.processor_seconds),
     "node gain": _of_gain("nodes", _ratio),
-    "time gain": _of_gain("seconds", _ratio),
-    "95% interval": _of_gain("seconds", interval),
-    "p": _of_gain("seconds", lambda gain: p_text(gain.p)),
+    **_tested("seconds", "time gain"),
+}
+_QUALITY: dict[str, Callable[[Row], str]] = {
+    "solutions": lambda row: f"{row.with_solution}/{row.runs}",
+    "proofs": lambda row: str(row.proofs),
+    "errors": _TOTALS["errors"],
+    "objective": _mean_objective,
+    "gap": lambda row: _optional(row.gap, percent),
+    "primal integral": lambda row: _optional(row.primal_integral, percent),
+    **_tested("primal_integral", "gain"),
+}
+_QUALITY_DETAILS: dict[str, Callable[[Row], str]] = {
+    "first solution": lambda row: _optional(row.first_solution) or "none",
+    "its gain": _of_gain("first_solution", _ratio),
+    "seconds": lambda row: number(row.seconds),
+    "CPU seconds": _DETAILS["CPU seconds"],
+    "gap to bound": lambda row: _optional(row.bound_gap, percent),
+    **_tested("gap", "gap gain"),
 }
 
 
 def totals_table(title: str, rows: list[Row]) -> Table:
-    alone = not any(row.gain for row in rows)
-    return _table(title, rows, {k: v for k, v in _TOTALS.items() if not (alone and k == "gain")})
+    figures = dict(_QUALITY if rows[0].optimised == rows[0].runs else _TOTALS)
+    if any(row.gain for row in rows):
+        gain = figures["gain"]
+        figures["gain"] = lambda row: "baseline" if row.heuristic == row.baseline else gain(row)
+    return _table(title, rows, figures)
 
 
 def details_table(title: str, rows: list[Row]) -> Table:
-    return _table(title, rows, _DETAILS)
+    return _table(title, rows, _QUALITY_DETAILS if rows[0].optimised == rows[0].runs else _DETAILS)
+
+
+def objectives_table(title: str, measures: Measures, cases: list[int]) -> Table:
+    """A row for each instance. A mean over several instances hides what each one reached."""
+    plan, body = measures.plan, []
+    for case in cases:
+        line = [
+            plan.cases[case].name,
+            _optional(measures.records[case, 0, 0].get("best"), _objective),
+        ]
+        for runs, proved in zip(measures.records[case].T, measures.solved[case].T, strict=True):
+            found = [run["objective"] for run in runs if "objective" in run]
+            text = _objective(sum(found) / len(found)) if found else "none"
+            if 0 < len(found) < len(runs):
+                text = f"({text})"
+            line.append(f"*{text}" if proved.all() else text)
+        body.append(line)
+    return Table(title, ["instance", "best", *map(plan.title, range(len(plan.entrants)))], body, 1)
 
 
 def _table(title: str, rows: list[Row], figures: Mapping[str, Callable[[Row], str]]) -> Table:
     names = {
-        "instances": [row.part * (row.part != "all") for row in rows],
+        "instances": ["" if row.part == "all" else row.part for row in rows],
         "solver": [row.solver for row in rows],
-        "heuristic": [row.heuristic + " (!)" * bool(row.learned_on) for row in rows],
+        "heuristic": [f"{row.heuristic} (!)" if row.learned_on else row.heuristic for row in rows],
     }
     columns = names | {heading: [show(row) for row in rows] for heading, show in figures.items()}
     kept = {heading: cells for heading, cells in columns.items() if any(cells)}

@@ -25,14 +25,20 @@ class Workers:
     """Lasting worker processes. They start when a task needs them and end with the `with` block.
 
     A worker gets `shared` once and keeps it (the last few are kept), so a function may cache on
-    it, and must not count on seeing the caller's later changes to it.
+    it, and must not count on seeing the caller's later changes to it. `prepare` is called
+    before each worker is forked, so that what it loads is loaded once and inherited.
     """
 
-    def __init__(self, count: int | None = None, cluster: str | None = None) -> None:
+    def __init__(
+        self,
+        count: int | None = None,
+        cluster: str | None = None,
+        prepare: Callable[[], object] = lambda: None,
+    ) -> None:
         if count is not None and not 1 <= count <= MOST_WORKERS:
             raise InputError(f"the number of workers must be 1 to {MOST_WORKERS}, not {count}")
         self.count = count or cores()
-        self._runner = Pool(self.count) if cluster is None else Cluster(cluster)
+        self._runner = Pool(self.count, prepare) if cluster is None else Cluster(cluster, prepare)
 
     def __enter__(self) -> Self:
         return self

@@ -11,7 +11,7 @@ import threading
 import time
 import warnings
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ _BATCH_SECONDS = 0.25
 
 
 class Cluster:
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, prepare: Callable[[], object]) -> None:
         try:
             from distributed import Client
         except ImportError:
@@ -37,6 +37,7 @@ class Cluster:
             self._client = Client(address, timeout=10, set_as_default=False)
         except (OSError, ValueError, RuntimeError) as error:
             raise InputError(f"no Dask scheduler answers at {address!r}: {error}") from None
+        self._prepare = _packed(prepare)
         self._sent: dict[int, tuple[object, Any]] = {}
         if not self._client.nthreads():
             logging.getLogger("acebridge").warning("Waiting for the cluster's first worker.")
@@ -64,7 +65,7 @@ class Cluster:
                 size = min(_BATCH_SECONDS * done / (seconds or 1), left / (2 * threads))
                 batch = {i: _packed((job.function, job.tasks[i])) for i in _take(waiting, size)}
                 left -= len(batch)
-                arguments = batch, parcel, job.memory, code_digest()
+                arguments = batch, parcel, job.memory, code_digest(), self._prepare
                 running.add(self._client.submit(_run_batch, *arguments, pure=False))
             try:
                 results, spent = next(running).result()
@@ -120,16 +121,14 @@ _LOADING = threading.Lock()
 
 
 def _run_batch(
-    batch: dict[int, bytes], parcel: Parcel, memory: float | None, code: str
+    batch: dict[int, bytes], parcel: Parcel, memory: float | None, code: str, prepare: bytes
 ) -> tuple[list[tuple[int, bytes | Lost]], float]:
     from distributed import get_worker
 
     with _LOADING:  # no thread may fork while another is halfway through an import
-        from acebridge.engine.start import load_kernel
-
         if code != code_digest():
             raise InputError("a worker of the cluster has another version of acebridge")
-        load_kernel()
+        pickle.loads(prepare)()
     worker, began = get_worker(), time.perf_counter()
     state = worker.state.tasks[worker.get_current_task()]
     memory = memory or worker.memory_manager.memory_limit or memory_share(worker.state.nthreads)

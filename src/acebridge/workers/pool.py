@@ -79,6 +79,7 @@ class Worker(Process):
 @dataclass
 class Pool:
     count: int
+    prepare: Callable[[], object] = lambda: None
     workers: list[Worker] = field(default_factory=list)
 
     def close(self) -> None:
@@ -160,9 +161,7 @@ class Pool:
         return stopped
 
     def _fork(self, job: Job) -> Worker:
-        from acebridge.engine.start import load_kernel
-
-        load_kernel()
+        self.prepare()
         self.workers.append(Worker(job))
         return self.workers[-1]
 

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from acebridge.engine.start import load_kernel
 from acebridge.heuristic.model import require
 from acebridge.heuristic.storage import build
 from acebridge.learning.forr.phases import Outcome, run_once
@@ -32,7 +33,7 @@ _LEARNED = "experiment-{}-{}.json"
 FIGURES, REPORT = "experiment.json", "experiment.md"
 
 
-def run_file(path: Path, **arguments: Any) -> "Findings | Study":
+def run_file(path: Path, solvers: tuple[str, ...] = (), **arguments: Any) -> "Findings | Study":
     """`arguments` are those of `run_experiment`. A file with a `[study]` table runs `compare`."""
     run: Callable[..., Findings | Study]
     try:
@@ -40,7 +41,10 @@ def run_file(path: Path, **arguments: Any) -> "Findings | Study":
         if "study" in document:
             require(len(document) == 1, "a file with a [study] table can hold nothing else")
             run = partial(compare, **read_study(document["study"], path.parent))
+            if solvers:
+                run = partial(run, solvers=solvers)
         else:
+            require(not solvers, "each of its variants names its own solver, so leave out --solver")
             run = partial(run_experiment, read_experiment(document, path.parent))
     except (ValueError, OverflowError, RecursionError) as error:
         raise InputError(f"{path}: {error}") from None
@@ -121,7 +125,7 @@ def run_experiment(
     outcomes: list[Outcome] = []
     on_progress("Running", 0)
     with (
-        Workers(workers, cluster) as pool,
+        Workers(workers, cluster, prepare=load_kernel) as pool,
         closing(pool.stream(run_once, jobs, (experiment, sources))) as stream,
     ):
         for done, (_, result) in enumerate(stream, 1):

@@ -40,8 +40,9 @@ from acebridge_problems.files import (
 )
 from acebridge_problems.formats import instance_files, read_problem, write_xcsp3
 from acebridge_problems.lowering import lower
+from acebridge_problems.model import Array, Objective, Origin
 from acebridge_problems.narrowing import narrowed
-from acebridge_problems.problem import Array, Objective, Origin, Problem
+from acebridge_problems.problem import Problem
 
 __all__ = [
     "ANY",

@@ -43,3 +43,11 @@ def as_array(domain: Domain) -> Integers:
     if isinstance(domain, range):
         return np.arange(domain.start, domain.stop)
     return np.array(domain, dtype=np.int64)
+
+
+def kept(domain: Domain, values: Iterable[int]) -> Domain:
+    return domain_of(value for value in values if contains(domain, value))
+
+
+def middle(domain: Domain) -> float:
+    return (domain[0] + domain[-1]) / 2

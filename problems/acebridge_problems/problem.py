@@ -1,180 +1,54 @@
-"""A constraint problem, and what it means to solve one."""
+"""A constraint problem, with the methods that state its constraints and its objective."""
 
-import copy
 import itertools
 import math
 import operator
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from numbers import Integral, Real
-from typing import Any, Self, TypeAlias
+from numbers import Integral
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from acebridge_problems import limits, normal
-from acebridge_problems.constraints import ANY, Constraint, Element
-from acebridge_problems.domains import Domain, Integers, as_array, domain_of
+from acebridge_problems.constraints import (
+    ANY,
+    FALSE,
+    Automaton,
+    Cardinality,
+    Circuit,
+    ConditionalLinear,
+    Constraint,
+    Cumulative,
+    Division,
+    Element,
+    ExactlyOne,
+    Inverse,
+    Lex,
+    Linear,
+    Maximum,
+    Minimum,
+    Modulo,
+    NoOverlap,
+    NoOverlap2D,
+    Product,
+)
+from acebridge_problems.constraints.base import Scope
+from acebridge_problems.domains import Integers, as_array
 from acebridge_problems.errors import InputError
+from acebridge_problems.meaning import bounds
+from acebridge_problems.model import Index, Model, Objective, Variable
+from acebridge_problems.terms import weighted
 
-Variable: TypeAlias = int | str
-"""A variable's index or its name."""
-
-
-@dataclass(frozen=True)
-class Origin:
-    """The user's own model that a Problem describes, and the solver whose model it is."""
-
-    solver: str
-    model: object
-    complete: bool = True
-    """False if the model may have constraints that the Problem does not even name."""
-
-
-@dataclass(frozen=True)
-class Objective:
-    """One variable, which constraints define. The user's figure is `scale * value + offset`."""
-
-    variable: int
-    maximise: bool = False
-    scale: float = 1
-    """Above 0."""
-    offset: float = 0
-
-    def value(self, values: Sequence[int]) -> float:
-        """The user's figure for a solution."""
-        return self.scale * values[self.variable] + self.offset
-
-
-@dataclass(frozen=True)
-class Array:
-    """Variables that the user declared together."""
-
-    shape: tuple[int, ...]
-    members: tuple[int, ...]
-    """The variable of each cell in row-major order, or -1 for an undefined cell."""
+Operand: TypeAlias = int | str
+"""A number, or a variable by its name or as `variable` returned it."""
 
 
 @dataclass(eq=False)
-class Problem:
-    """Variables are indices into `names` and `domains`. A symbol stands as an integer code."""
+class Problem(Model):
+    """Variables, constraints and perhaps an objective. A scope lists names or indices."""
 
-    name: str = "problem"
-    names: list[str] = field(default_factory=list)
-    domains: list[Domain] = field(default_factory=list)
-    constraints: list[Constraint] = field(default_factory=list)
-    auxiliary: set[int] = field(default_factory=set)
-    """Variables that the others determine. Solutions omit them and search takes them last."""
-    symbols: list[Hashable] = field(default_factory=list)
-    symbolic: set[int] = field(default_factory=set)
-    """Variables whose values are indices into `symbols`."""
-    origin: Origin | None = None
-    objective: Objective | None = None
-    arrays: dict[str, Array] = field(default_factory=dict)
-    columns: dict[str, dict[int, float]] = field(default_factory=dict)
-    """The user's own data: by its name, a number for some of the variables."""
-    hint: dict[int, int] = field(default_factory=dict)
-    """Values to try first, for some of the variables."""
-    pairwise: bool = False
-    """By default, allDifferent propagates as pairs of `!=`, as in papers on generated classes."""
-    _constants: dict[int, int] = field(default_factory=dict, init=False, repr=False)
-    _indices: dict[str, int] = field(default_factory=dict, init=False, repr=False)
-    _codes: dict[Hashable, int] = field(default_factory=dict, init=False, repr=False)
     _copies: dict[int, Integers] = field(default_factory=dict, init=False, repr=False)
-
-    def copy(self) -> Self:
-        """A problem to which variables and constraints can be added without changing this one."""
-        other = copy.copy(self)
-        for name, part in vars(self).items():
-            if isinstance(part, list | dict | set):
-                setattr(other, name, part.copy())
-        return other
-
-    def violation(self, values: Sequence[int]) -> str | None:
-        """Why `values`, one for each variable, is not a solution; None if it is one."""
-        if len(values) != len(self.names):
-            return f"{len(values)} values for {len(self.names)} variables"
-        for name, domain, value in zip(self.names, self.domains, values, strict=True):
-            if value not in domain:
-                return f"{name} = {value} is outside its domain"
-        for constraint in self.constraints:
-            if not constraint.allows([values[x] for x in constraint.scope]):
-                scope = ", ".join(self.names[x] for x in constraint.scope)
-                return f"{type(constraint).__name__} on {scope} is broken"
-        return None
-
-    def named(self, values: Sequence[int]) -> dict[str, Hashable]:
-        """A solution as the user wrote the problem: by name, with symbols, without auxiliaries."""
-        return {
-            name: self.symbols[value] if x in self.symbolic else value
-            for x, (name, value) in enumerate(zip(self.names, values, strict=True))
-            if x not in self.auxiliary
-        }
-
-    def variable(self, name: str, values: Iterable[Hashable]) -> int:
-        """Add a variable over integers, or over any hashable symbols, and return its index."""
-        if not isinstance(name, str) or not name:
-            raise InputError(f"a variable's name must be text, not {name!r}")
-        if name in _positions(self.names, self._indices):
-            raise InputError(f"variable {name} is declared twice")
-        limits.VARIABLES.check(len(self.names) + 1, "the problem")
-        if not isinstance(values, Iterable):
-            raise InputError(f"variable {name} needs a collection of values, not {values!r}")
-        if isinstance(values, range) and values.step == 1:
-            domain = domain_of(values)
-        else:
-            listed: list[Any] = list(itertools.islice(values, limits.DOMAIN_SIZE.most + 1))
-            limits.DOMAIN_SIZE.check(len(listed), f"variable {name}")
-            if all(isinstance(value, int | Integral) for value in listed):
-                domain = domain_of(map(int, listed))
-            else:
-                if isinstance(values, set | frozenset):  # their order differs from run to run
-                    listed.sort(key=repr)
-                domain = domain_of(map(self.code, listed))
-                self.symbolic.add(len(self.names))
-        self.names.append(name)
-        self.domains.append(domain)
-        return len(self.names) - 1
-
-    def auxiliary_variable(self, values: Iterable[int]) -> int:
-        """Add a variable that the caller's constraints will make a function of the others."""
-        x = self.variable(f"#{len(self.names)}", values)
-        self.auxiliary.add(x)
-        return x
-
-    def constant(self, value: int) -> int:
-        """The fixed auxiliary variable that stands for an integer in a scope."""
-        if value not in self._constants:
-            self._constants[value] = self.auxiliary_variable(range(value, value + 1))
-        return self._constants[value]
-
-    def column(self, name: str, variables: Iterable[Variable], numbers: Iterable[float]) -> None:
-        """Give each variable a number of your own, which a heuristic can use by `name`."""
-        if not isinstance(name, str) or not name.isidentifier():
-            raise InputError(f"a column's name must be one word, not {name!r}")
-        xs = self._scope(variables)
-        listed = self._one_each(xs, numbers, "numbers")
-        for number in listed:
-            if not isinstance(number, Real) or not math.isfinite(number):
-                raise InputError(f"column {name} holds {number!r}, which is not a finite number")
-        self.columns[name] = self.columns.get(name, {}) | dict(
-            zip(xs, map(float, listed), strict=True)
-        )
-
-    def index(self, variable: Variable) -> int:
-        if isinstance(variable, str):
-            if variable in _positions(self.names, self._indices):
-                return self._indices[variable]
-        elif isinstance(variable, int | Integral) and 0 <= variable < len(self.names):
-            return int(variable)
-        raise InputError(f"undeclared variable {variable!r}")
-
-    def code(self, symbol: Hashable) -> int:
-        """The integer that stands for `symbol`."""
-        if not isinstance(symbol, Hashable):
-            raise InputError(f"{symbol!r} cannot be a value, since it is not hashable")
-        if symbol not in _positions(self.symbols, self._codes):
-            self.symbols.append(symbol)
-        return _positions(self.symbols, self._codes)[symbol]
 
     def table(
         self, scope: Iterable[Variable], tuples: Iterable[Sequence[Any]], supports: bool = True
@@ -203,13 +77,30 @@ class Problem:
             self.constraints.append(normal.all_different(xs))
 
     def linear(
-        self, scope: Iterable[Variable], coefficients: Iterable[int], relation: str, bound: int
+        self,
+        scope: Iterable[Variable],
+        coefficients: Iterable[int],
+        relation: str,
+        bound: int,
+        only_if: Mapping[Variable, Hashable] | None = None,
     ) -> None:
-        """`sum(coefficients * scope) <relation> bound`, with one of `<= < >= > == !=`."""
+        """`sum(coefficients * scope) <relation> bound`, with one of `<= < >= > == !=`.
+
+        With `only_if`, it is required only if each of those variables has its value.
+        """
         xs = self._numeric(self._scope(scope))
         factors = self._one_each(xs, map(_integer, coefficients), "coefficients")
         terms = zip(xs, factors, strict=True)
-        self.constraints.append(normal.linear(terms, relation, _integer(bound)))
+        linear = normal.linear(terms, relation, _integer(bound))
+        if not only_if:
+            self.constraints.append(linear)
+        elif isinstance(linear, Linear):
+            conditions = self._scope(only_if)
+            values = tuple(map(self._encoded, conditions, only_if.values()))
+            parts = values, linear.coefficients, linear.relation, linear.bound
+            self.constraints.append(ConditionalLinear((*conditions, *linear.scope), *parts))
+        elif not linear.allows(()):
+            self.clause(only_if, only_if.values(), equal=False)
 
     def clause(
         self,
@@ -235,6 +126,172 @@ class Problem:
             seen.add(x)
         self.constraints.append(Element(tuple(scope), _integer(start)))
 
+    def exactly_one(self, scope: Iterable[Variable]) -> None:
+        """Exactly one of the variables is 1."""
+        xs = self._integers(scope)
+        self._add(ExactlyOne(xs, (1,) * len(xs)))
+
+    def maximum(self, result: Operand, items: Iterable[Operand]) -> None:
+        self._add(Maximum(self._with_items(result, items)))
+
+    def minimum(self, result: Operand, items: Iterable[Operand]) -> None:
+        self._add(Minimum(self._with_items(result, items)))
+
+    def product(self, result: Operand, left: Operand, right: Operand) -> None:
+        self._add(Product(self._operands([result, left, right])))
+
+    def division(self, result: Operand, left: Operand, right: Operand) -> None:
+        """The quotient is truncated towards zero."""
+        self._add(Division(self._operands([result, left, right])))
+
+    def modulo(self, result: Operand, left: Operand, right: Operand) -> None:
+        """The remainder has the sign of `left`."""
+        self._add(Modulo(self._operands([result, left, right])))
+
+    def no_overlap(
+        self,
+        starts: Iterable[Variable],
+        sizes: Iterable[Operand],
+        presences: Iterable[Operand] | None = None,
+    ) -> None:
+        """No two present tasks run at the same time."""
+        xs = self._integers(starts)
+        self._add(NoOverlap(xs + self._each(xs, sizes, "sizes") + self._presences(xs, presences)))
+
+    def no_overlap_2d(
+        self,
+        xs: Iterable[Variable],
+        widths: Iterable[Operand],
+        ys: Iterable[Variable],
+        heights: Iterable[Operand],
+        presences: Iterable[Operand] | None = None,
+    ) -> None:
+        """No two present rectangles share any area."""
+        lefts = self._integers(xs)
+        scope = lefts + self._each(lefts, widths, "widths")
+        scope += self._integers(self._one_each(lefts, ys, "ys"))
+        scope += self._each(lefts, heights, "heights") + self._presences(lefts, presences)
+        self._add(NoOverlap2D(scope))
+
+    def cumulative(
+        self,
+        starts: Iterable[Variable],
+        sizes: Iterable[Operand],
+        demands: Iterable[Operand],
+        capacity: Operand,
+        presences: Iterable[Operand] | None = None,
+    ) -> None:
+        """The demands of the present tasks that run at one time never exceed the capacity."""
+        xs = self._integers(starts)
+        scope = xs + self._each(xs, sizes, "sizes") + self._presences(xs, presences)
+        scope += self._each(xs, demands, "demands") + self._operands([capacity])
+        self._add(Cumulative(scope))
+
+    def circuit(self, successors: Iterable[Variable], start: int = 0) -> None:
+        """The nodes that are not their own successors form one cycle. They count from `start`."""
+        self._add(Circuit(self._integers(successors), _integer(start)))
+
+    def cardinality(
+        self, items: Iterable[Variable], counts: Mapping[Hashable, Operand | range]
+    ) -> None:
+        """Each value occurs among the items as often as its count, or a number in its range."""
+        xs = self._comparable(self._scope(items))
+        if not xs:
+            raise InputError("a cardinality constraint needs at least one item")
+        values = tuple(self._encoded(xs[0], value) for value in counts)
+        ends = [(n.start, n.stop - 1) if isinstance(n, range) else (n, n) for n in counts.values()]
+        counted = self._operands(pair[end] for end in (0, 1) for pair in ends)
+        self._add(Cardinality((*xs, *counted), values))
+
+    def lex(
+        self, left: Iterable[Variable], right: Iterable[Variable], strict: bool = False
+    ) -> None:
+        """`left` is lexicographically at most `right`, or below it if `strict`."""
+        xs = self._integers(left)
+        self._add(Lex(xs + self._integers(self._one_each(xs, right, "partners")), strict))
+
+    def inverse(self, forward: Iterable[Variable], backward: Iterable[Variable]) -> None:
+        """`forward[i] == j` exactly when `backward[j] == i`."""
+        xs = self._integers(forward)
+        self._add(Inverse(xs + self._integers(self._one_each(xs, backward, "partners"))))
+
+    def automaton(
+        self,
+        scope: Iterable[Variable],
+        transitions: Iterable[tuple[int, Hashable, int]],
+        start: int,
+        finals: Iterable[int],
+    ) -> None:
+        """The values lead from `start` to a final state. A transition is (state, value, next)."""
+        xs = self._comparable(self._scope(scope))
+        if not xs:
+            raise InputError("an automaton needs at least one variable")
+        moves: dict[tuple[int, int], int] = {}
+        for state, value, target in transitions:
+            move = _integer(state), self._encoded(xs[0], value)
+            if moves.setdefault(move, _integer(target)) != target:
+                raise InputError(f"state {state} has two transitions on {value!r}")
+        rows = np.array([(*move, target) for move, target in moves.items()], np.int64).reshape(
+            -1, 3
+        )
+        self._add(Automaton(tuple(xs), rows, _integer(start), tuple(map(_integer, finals))))
+
+    def minimise(
+        self, scope: Variable | Iterable[Variable], coefficients: Iterable[int] | None = None
+    ) -> None:
+        """Minimise one variable, or a sum with these coefficients, which are 1 by default."""
+        self.objective = Objective(self._total(scope, coefficients))
+
+    def maximise(
+        self, scope: Variable | Iterable[Variable], coefficients: Iterable[int] | None = None
+    ) -> None:
+        """As `minimise`."""
+        self.objective = Objective(self._total(scope, coefficients), maximise=True)
+
+    def _total(
+        self, scope: Variable | Iterable[Variable], coefficients: Iterable[int] | None
+    ) -> int:
+        xs = self._integers(scope)
+        given = [1] * len(xs) if coefficients is None else coefficients
+        factors = [_integer(factor) for factor in self._one_each(xs, given, "coefficients")]
+        if factors == [1]:
+            return xs[0]
+        terms = list(zip(xs, factors, strict=True))
+        low, high = bounds(weighted(terms), self.domains)
+        total = self.auxiliary_variable(range(low, high + 1))
+        self.constraints.append(normal.linear([*terms, (total, -1)], "==", 0))
+        return total
+
+    def _add(self, constraint: Constraint) -> None:
+        if constraint.scope:
+            self.constraints.append(constraint)
+        elif not constraint.allows(()):
+            self.constraints.append(FALSE)
+
+    def _integers(self, scope: Variable | Iterable[Variable]) -> Scope:
+        return tuple(self._numeric(self._scope(scope)))
+
+    def _operands(self, operands: Iterable[Operand]) -> Scope:
+        return self._integers(
+            [x if isinstance(x, str | Index) else self.constant(_integer(x)) for x in operands]
+        )
+
+    def _with_items(self, result: Operand, items: Iterable[Operand]) -> Scope:
+        scope = self._operands([result, *items])
+        if len(scope) < 2:
+            raise InputError("a maximum or a minimum needs at least one item")
+        return scope
+
+    def _each(self, xs: Scope, operands: Iterable[Operand], kind: str) -> Scope:
+        return self._operands(self._one_each(xs, operands, kind))
+
+    def _presences(self, xs: Scope, presences: Iterable[Operand] | None) -> Scope:
+        scope = self._each(xs, [1] * len(xs) if presences is None else presences, "presences")
+        for x in scope:
+            if self.domains[x] and not 0 <= self.domains[x][0] <= self.domains[x][-1] <= 1:
+                raise InputError(f"the presence {self.names[x]} has values other than 0 and 1")
+        return scope
+
     def _copy(self, x: int) -> int:
         twin = self.auxiliary_variable(self.domains[x])
         if len(self.domains[x]) > limits.WIDE:
@@ -243,14 +300,6 @@ class Problem:
             pairs = np.repeat(as_array(self.domains[x]), 2).reshape(-1, 2)
             self.constraints.append(normal.table((x, twin), pairs))
         return twin
-
-    def _scope(self, scope: Iterable[Variable]) -> list[int]:
-        if isinstance(scope, str | int):
-            scope = [scope]
-        return [self.index(variable) for variable in scope]
-
-    def _listed(self, xs: Iterable[int]) -> str:
-        return ", ".join(self.names[x] for x in xs)
 
     def _numeric(self, xs: list[int]) -> list[int]:
         if symbolic := self.symbolic.intersection(xs):
@@ -263,12 +312,6 @@ class Problem:
         if len({x in self.symbolic for x in xs if self.domains[x]}) > 1:
             raise InputError(f"symbols cannot be compared with integers among {self._listed(xs)}")
         return xs
-
-    def _one_each(self, xs: list[int], items: Iterable[Any], kind: str) -> list[Any]:
-        listed = list(items) if isinstance(items, Iterable) else [items]
-        if len(listed) != len(xs):
-            raise InputError(f"{len(listed)} {kind} for the variables {self._listed(xs)}")
-        return listed
 
     def _encoded(self, x: int, value: Any) -> int:
         if not self.domains[x]:
@@ -310,10 +353,3 @@ def _integer(value: Any) -> int:
         raise InputError(f"{value!r} is not an integer") from None
     limits.MAGNITUDE.check(abs(number), "an integer")
     return number
-
-
-def _positions(items: Sequence[Any], known: dict[Any, int]) -> dict[Any, int]:
-    """Bring `known` up to date with `items`, a list that others may have extended."""
-    for position in range(len(known), len(items)):
-        known[items[position]] = position
-    return known

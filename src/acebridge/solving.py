@@ -139,12 +139,9 @@ def checked_run(solver: Solver, problem: Problem, search: Search, options: Optio
     began = processor_time()
     # Our engine lowers for itself, since it takes roles and features from the whole constraints.
     if own_model or solver.name == "ace":
-        given = problem
-    elif options.propagation in ("arc", "forward"):
-        given = lower(problem)
+        run = solver.solve(problem, followed, options)
     else:
-        given = lower(problem, solver.abilities.constraints)
-    run = solver.solve(given, followed, options)
+        run = _solve_lowered(solver, problem, followed, options)
     if run.processor_seconds is None:
         run.processor_seconds = processor_time() - began
     _check_solution(run, problem, solver.name)
@@ -153,6 +150,22 @@ def checked_run(solver: Solver, problem: Problem, search: Search, options: Optio
     run.instance, run.solver, run.heuristic = problem.name, solver.name, label_of(search)
     run.propagation = run.propagation or options.propagation or solver.abilities.propagation
     run.adapted = lost + run.adapted
+    return run
+
+
+def _solve_lowered(solver: Solver, problem: Problem, search: Search, options: Options) -> Run:
+    """The time that lowering takes is part of the run."""
+    began = time.perf_counter()
+    pairwise = options.propagation in ("arc", "forward")
+    lowered = lower(problem, () if pairwise else solver.abilities.constraints)
+    if lowered is problem:
+        return solver.solve(problem, search, options)
+    spent = time.perf_counter() - began
+    if options.timeout is not None:
+        options = replace(options, timeout=max(options.timeout - spent, 0))
+    run = solver.solve(lowered, search, options)
+    run.seconds += spent
+    run.improvements = tuple((seconds + spent, value) for seconds, value in run.improvements)
     return run
 
 

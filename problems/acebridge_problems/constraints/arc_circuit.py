@@ -7,6 +7,7 @@ from acebridge_problems.constraints.base import Builder, Constraint
 from acebridge_problems.constraints.circuit import Circuit, is_one_cycle
 from acebridge_problems.constraints.conditional_linear import ConditionalLinear
 from acebridge_problems.constraints.exactly_one import ExactlyOne
+from acebridge_problems.structure import Structure
 from acebridge_problems.terms import Call, Var
 
 
@@ -55,6 +56,11 @@ class ArcCircuit(Constraint):
             while node != 0:
                 node = moves.pop(node)
         return not moves and (0, 0) not in chosen
+
+    def describe(self, structure: Structure) -> None:
+        structure.mark("arc", self.scope)
+        for arcs in self.arcs_by(self.tails).values():
+            structure.choices.append([(self.scope[arc], self.values[arc]) for arc in arcs])
 
     def decompose(self, d: Builder) -> None:
         d.expect(len(self.scope))

@@ -1,12 +1,16 @@
 """The words of a finite automaton."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from acebridge_problems.constraints.base import Builder, Constraint
-from acebridge_problems.domains import Domain, Integers, contains
+from acebridge_problems.constraints.base import Builder, Constraint, listed, tag
+from acebridge_problems.domains import (
+    Domain,
+    Integers,
+    contains,
+)
 from acebridge_problems.terms import Var
 
 
@@ -26,7 +30,9 @@ class Automaton(Constraint):
         moves = {(state, value): target for state, value, target in self.transitions.tolist()}
         state = self.start
         for value in values:
-            state = moves.get((state, value))
+            if (state, value) not in moves:
+                return False
+            state = moves[state, value]
         return state in self.finals
 
     def layers(self, domains: Sequence[Domain]) -> list[Integers] | None:
@@ -46,6 +52,18 @@ class Automaton(Constraint):
             states = np.unique(layers[place][:, 0])
         return layers
 
+    def xcsp3(self, names: Mapping[int, str], domains: Sequence[Domain]) -> str | None:
+        if not len(self.transitions) or not self.finals:
+            return None
+        moves = (f"({_state(q)},{a},{_state(r)})" for q, a, r in self.transitions.tolist())
+        return tag(
+            "regular",
+            tag("list", listed(names, self.scope)),
+            tag("transitions", "".join(moves)),
+            tag("start", _state(self.start)),
+            tag("final", *map(_state, dict.fromkeys(self.finals))),
+        )
+
     def decompose(self, d: Builder) -> None:
         """A chain of tables, each on a letter and the states before and after it."""
         layers = self.layers([d.domain(Var(x)) for x in self.scope])
@@ -57,3 +75,7 @@ class Automaton(Constraint):
         for place, (x, rows) in enumerate(zip(self.scope, layers, strict=True)):
             before, after = states[place - 1 : place] if place else [], states[place : place + 1]
             d.post_table((*before, x, *after), rows[:, 1 - len(before) : 2 + len(after)].copy())
+
+
+def _state(number: int) -> str:
+    return f"q{number}".replace("-", "_")

@@ -1,11 +1,12 @@
 """What every constraint has, and what its decomposition may use."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Protocol, TypeAlias, TypeVar
 
 from acebridge_problems.domains import Domain, Integers
 from acebridge_problems.errors import InputError
+from acebridge_problems.structure import Slope, Structure
 from acebridge_problems.terms import Term, Var
 
 Scope: TypeAlias = tuple[int, ...]
@@ -36,6 +37,25 @@ class Constraint:
         """False for a case that solvers' own versions do not cover. It is always decomposed."""
         return True
 
+    def narrow(self, domains: Sequence[Domain]) -> Iterator[tuple[int, Domain]]:
+        """Variables with smaller domains that lose no solution. No domain in the scope is empty."""
+        return iter(())
+
+    def reach(self, domains: Sequence[Domain]) -> int:
+        """The largest magnitude of a sum or product that a solver has to compute for it."""
+        return 0
+
+    def describe(self, structure: Structure) -> None:
+        """Add what it tells about its variables, for roles and features."""
+
+    def slopes(self, x: int, cost: float, domains: Sequence[Domain]) -> Iterator[Slope]:
+        """How `x` follows the other variables. The objective lowers `x` if `cost` is positive."""
+        return iter(())
+
+    def xcsp3(self, names: Mapping[int, str], domains: Sequence[Domain]) -> str | None:
+        """The constraint in XCSP3, or None if its decomposition is to be written."""
+        return None
+
 
 class Builder(Protocol):
     """The methods of `Decomposer` that a decomposition may call. They are described there."""
@@ -62,3 +82,17 @@ def split(items: Sequence[Item], parts: int) -> list[Sequence[Item]]:
 
 def never_negative(scope: Iterable[int], domains: Sequence[Domain]) -> bool:
     return all(domains[x][0] >= 0 for x in scope if domains[x])
+
+
+def tag(name: str, *parts: str, **attributes: object) -> str:
+    """An XML element. Its parts are identifiers and numbers, which need no escaping."""
+    shown = "".join(f' {key}="{value}"' for key, value in attributes.items())
+    return f"<{name}{shown}> {' '.join(parts)} </{name}>"
+
+
+def listed(names: Mapping[int, str], scope: Iterable[int]) -> str:
+    return " ".join(names[x] for x in scope)
+
+
+def all_present(presences: Iterable[int], domains: Sequence[Domain]) -> bool:
+    return all(0 not in domains[x] for x in presences)

@@ -1,12 +1,13 @@
 """How often values occur."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from acebridge_problems import limits
-from acebridge_problems.constraints.base import Builder, Constraint, Scope, split
+from acebridge_problems.constraints.base import Builder, Constraint, Scope, listed, split, tag
 from acebridge_problems.domains import Domain, contains
+from acebridge_problems.structure import Structure
 from acebridge_problems.terms import Condition, Term, call, total
 
 
@@ -42,6 +43,24 @@ class Cardinality(Constraint):
 
     def is_standard(self, domains: Sequence[Domain]) -> bool:
         return len(set(self.values)) == len(self.values)
+
+    def describe(self, structure: Structure) -> None:
+        structure.mark("defined", set(self.lows) & set(self.highs))
+
+    def xcsp3(self, names: Mapping[int, str], domains: Sequence[Domain]) -> str | None:
+        occurs = []
+        for low, high in zip(self.lows, self.highs, strict=True):
+            if low == high:
+                occurs.append(names[low])
+            elif (
+                len(domains[low]) == len(domains[high]) == 1 and domains[low][0] <= domains[high][0]
+            ):
+                occurs.append(f"{domains[low][0]}..{domains[high][0]}")
+            else:
+                return None
+        values = tag("values", *map(str, self.values), closed=str(self.closed).lower())
+        items = tag("list", listed(names, self.items))
+        return tag("cardinality", items, values, tag("occurs", *occurs))
 
     def decompose(self, d: Builder) -> None:
         ranges = list(zip(d.terms(self.lows), d.terms(self.highs), strict=True))

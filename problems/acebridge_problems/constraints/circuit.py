@@ -1,11 +1,13 @@
 """One cycle, given by each node's successor."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from acebridge_problems.constraints.all_different import all_different
-from acebridge_problems.constraints.base import Builder, Constraint, Scope
+from acebridge_problems.constraints.base import Builder, Constraint, Scope, listed, tag
 from acebridge_problems.constraints.element import element
+from acebridge_problems.domains import Domain, between
+from acebridge_problems.structure import Structure
 from acebridge_problems.terms import Term, all_of, any_of, call, total
 
 
@@ -28,6 +30,18 @@ class Circuit(Constraint):
             return False
         moves = {node: value for node, value in enumerate(values, self.start) if node != value}
         return is_one_cycle(moves) if moves else self.may_be_empty
+
+    def narrow(self, domains: Sequence[Domain]) -> Iterator[tuple[int, Domain]]:
+        for x in self.scope:
+            yield x, between(domains[x], self.start, self.start + len(self.scope) - 1)
+
+    def describe(self, structure: Structure) -> None:
+        structure.mark("successor", self.scope)
+
+    def xcsp3(self, names: Mapping[int, str], domains: Sequence[Domain]) -> str | None:
+        if self.may_be_empty:
+            return None
+        return tag("circuit", tag("list", listed(names, self.scope), startIndex=self.start))
 
     def decompose(self, d: Builder) -> None:
         rank_nodes(d, d.terms(self.scope), self.start, self.may_be_empty)

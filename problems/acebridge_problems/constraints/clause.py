@@ -1,9 +1,10 @@
 """A disjunction of literals."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from acebridge_problems.constraints.base import Constraint
+from acebridge_problems.domains import Domain, kept
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,3 +18,7 @@ class Clause(Constraint):
     def allows(self, values: Sequence[int]) -> bool:
         literals = zip(values, self.values, self.equal, strict=True)
         return any((taken == value) == equal for taken, value, equal in literals)
+
+    def narrow(self, domains: Sequence[Domain]) -> Iterator[tuple[int, Domain]]:
+        if self.equal == (True,):
+            yield self.scope[0], kept(domains[self.scope[0]], self.values)

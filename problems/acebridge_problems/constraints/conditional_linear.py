@@ -1,10 +1,12 @@
 """A linear relation that holds under conditions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from acebridge_problems.constraints.base import Builder, Constraint, Scope
-from acebridge_problems.constraints.linear import Linear, Relation
+from acebridge_problems.constraints.base import Builder, Constraint, Scope, tag
+from acebridge_problems.constraints.linear import OPERATORS, Linear, Relation
+from acebridge_problems.domains import Domain
+from acebridge_problems.structure import Slope, Structure
 from acebridge_problems.terms import Call, Term, Var, weighted
 
 
@@ -35,6 +37,30 @@ class ConditionalLinear(Constraint):
     def allows(self, values: Sequence[int]) -> bool:
         count = len(self.values)
         return tuple(values[:count]) != self.values or self.consequence.allows(values[count:])
+
+    def reach(self, domains: Sequence[Domain]) -> int:
+        return self.consequence.reach(domains)
+
+    def describe(self, structure: Structure) -> None:
+        structure.mark("condition", self.conditions)
+        if len(self.values) == 1 and (found := self.consequence.precedence(structure.domains)):
+            structure.precedences.append(found._replace(condition=self.scope[0]))
+
+    def slopes(self, x: int, cost: float, domains: Sequence[Domain]) -> Iterator[Slope]:
+        """A literal that sets or bounds `x` alone costs the distance from the best value of `x`."""
+        if len(self.values) == 1 and self.terms == (x,) and self.coefficients[0]:
+            factor, best = self.coefficients[0], domains[x][0 if cost > 0 else -1]
+            if self.relation == "==" or (self.relation == "<=" and factor * cost < 0):
+                distance = self.bound / factor - best
+                yield Slope(self.scope[0], distance if self.values[0] else -distance)
+
+    def xcsp3(self, names: Mapping[int, str], domains: Sequence[Domain]) -> str | None:
+        conditions = zip(self.conditions, self.values, strict=True)
+        terms = zip(self.terms, self.coefficients, strict=True)
+        total = ",".join(["0", *(f"mul({factor},{names[x]})" for x, factor in terms)])
+        options = [f"ne({names[x]},{value})" for x, value in conditions]
+        options.append(f"{OPERATORS[self.relation]}(add({total}),{self.bound})")
+        return tag("intension", f"or({','.join(options)})") if self.values and self.terms else None
 
     def decompose(self, d: Builder) -> None:
         terms = list(zip(self.terms, self.coefficients, strict=True))

@@ -2,11 +2,21 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from acebridge_problems.constraints.base import Builder, Constraint, Scope, never_negative, split
+from acebridge_problems.constraints.base import (
+    Builder,
+    Constraint,
+    Scope,
+    all_present,
+    listed,
+    never_negative,
+    split,
+    tag,
+)
 from acebridge_problems.domains import Domain
+from acebridge_problems.structure import Resource, Structure
 from acebridge_problems.terms import Term, all_of, call, total
 
 # Up to this many pairs of a task and a moment, the load is bounded at every moment.
@@ -52,6 +62,21 @@ class Cumulative(Constraint):
 
     def is_standard(self, domains: Sequence[Domain]) -> bool:
         return never_negative(self.sizes + self.demands, domains)
+
+    def describe(self, structure: Structure) -> None:
+        tasks = self.starts, self.sizes, self.presences, self.demands
+        structure.resources.append(Resource(*tasks, self.capacity))
+
+    def xcsp3(self, names: Mapping[int, str], domains: Sequence[Domain]) -> str | None:
+        if not self.starts or not all_present(self.presences, domains):
+            return None
+        return tag(
+            "cumulative",
+            tag("origins", listed(names, self.starts)),
+            tag("lengths", listed(names, self.sizes)),
+            tag("heights", listed(names, self.demands)),
+            tag("condition", f"(le,{names[self.capacity]})"),
+        )
 
     def decompose(self, d: Builder) -> None:
         terms = d.terms(self.scope)

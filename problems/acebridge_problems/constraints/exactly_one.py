@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from acebridge_problems.constraints.base import Builder, Constraint
 from acebridge_problems.constraints.cardinality import indicator
+from acebridge_problems.structure import Structure
 from acebridge_problems.terms import call, total
 
 
@@ -20,3 +21,7 @@ class ExactlyOne(Constraint):
     def decompose(self, d: Builder) -> None:
         literals = zip(d.terms(self.scope), self.values, strict=True)
         d.post_sum(call("eq", total(indicator(d, x, [value]) for x, value in literals), 1))
+
+    def describe(self, structure: Structure) -> None:
+        structure.mark("choice", self.scope)
+        structure.choices.append(list(zip(self.scope, self.values, strict=True)))

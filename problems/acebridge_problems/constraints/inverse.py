@@ -1,10 +1,11 @@
 """A permutation and its inverse."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from acebridge_problems.constraints.base import Builder, Constraint, Scope, split
+from acebridge_problems.constraints.base import Builder, Constraint, Scope, listed, split, tag
 from acebridge_problems.constraints.element import element
+from acebridge_problems.domains import Domain
 from acebridge_problems.terms import Term, call
 
 
@@ -31,6 +32,13 @@ class Inverse(Constraint):
         forward, backward = split(values, 2)
         pairs = set(enumerate(forward, self.forward_start))
         return pairs == {(i, j) for j, i in enumerate(backward, self.backward_start)}
+
+    def xcsp3(self, names: Mapping[int, str], domains: Sequence[Domain]) -> str | None:
+        return tag(
+            "channel",
+            tag("list", listed(names, self.forward), startIndex=self.forward_start),
+            tag("list", listed(names, self.backward), startIndex=self.backward_start),
+        )
 
     def decompose(self, d: Builder) -> None:
         forward, backward = split(d.terms(self.scope), 2)

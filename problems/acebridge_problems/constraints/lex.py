@@ -1,9 +1,10 @@
 """Lexicographic order."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from acebridge_problems.constraints.base import Builder, Constraint, Scope, split
+from acebridge_problems.constraints.base import Builder, Constraint, Scope, listed, split, tag
+from acebridge_problems.domains import Domain
 from acebridge_problems.terms import Term, call, total
 
 
@@ -24,6 +25,10 @@ class Lex(Constraint):
     def allows(self, values: Sequence[int]) -> bool:
         left, right = map(tuple, split(values, 2))
         return left < right if self.strict else left <= right
+
+    def xcsp3(self, names: Mapping[int, str], domains: Sequence[Domain]) -> str | None:
+        lists = (tag("list", listed(names, side)) for side in (self.left, self.right))
+        return tag("lex", *lists, tag("operator", "lt" if self.strict else "le"))
 
     def decompose(self, d: Builder) -> None:
         left, right = split(d.terms(self.scope), 2)

@@ -1,11 +1,21 @@
 """Tasks on one machine, and rectangles in the plane."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from acebridge_problems.constraints.base import Builder, Constraint, Scope, never_negative, split
+from acebridge_problems.constraints.base import (
+    Builder,
+    Constraint,
+    Scope,
+    all_present,
+    listed,
+    never_negative,
+    split,
+    tag,
+)
 from acebridge_problems.domains import Domain
+from acebridge_problems.structure import Resource, Structure
 from acebridge_problems.terms import Term, any_of, call, total
 
 
@@ -48,6 +58,15 @@ class NoOverlap(Constraint):
 
     def is_standard(self, domains: Sequence[Domain]) -> bool:
         return never_negative(self.sizes, domains)
+
+    def describe(self, structure: Structure) -> None:
+        structure.resources.append(Resource(self.starts, self.sizes, self.presences))
+
+    def xcsp3(self, names: Mapping[int, str], domains: Sequence[Domain]) -> str | None:
+        if not all_present(self.presences, domains):
+            return None
+        origins, lengths = listed(names, self.starts), listed(names, self.sizes)
+        return _written(origins, lengths, self.zero_counts)
 
     def decompose(self, d: Builder) -> None:
         starts, sizes, presences = split(d.terms(self.scope), 3)
@@ -99,10 +118,29 @@ class NoOverlap2D(Constraint):
     def is_standard(self, domains: Sequence[Domain]) -> bool:
         return never_negative(self.widths + self.heights, domains)
 
+    def describe(self, structure: Structure) -> None:
+        """Along each axis, a rectangle is a task that demands its other side."""
+        structure.resources.append(Resource(self.xs, self.widths, self.presences, self.heights))
+        structure.resources.append(Resource(self.ys, self.heights, self.presences, self.widths))
+
+    def xcsp3(self, names: Mapping[int, str], domains: Sequence[Domain]) -> str | None:
+        if not all_present(self.presences, domains):
+            return None
+        origins, lengths = (
+            "".join(f"({names[a]},{names[b]})" for a, b in zip(*sides, strict=True))
+            for sides in ((self.xs, self.ys), (self.widths, self.heights))
+        )
+        return _written(origins, lengths, self.zero_counts)
+
     def decompose(self, d: Builder) -> None:
         *sides, presences = split(d.terms(self.scope), 5)
         boxes = [[(x, width), (y, height)] for x, width, y, height in zip(*sides, strict=True)]
         keep_apart(d, boxes, presences, self.zero_counts)
+
+
+def _written(origins: str, lengths: str, zero_counts: bool) -> str:
+    parts = tag("origins", origins), tag("lengths", lengths)
+    return tag("noOverlap", *parts, zeroIgnored=str(not zero_counts).lower())
 
 
 def keep_apart(

@@ -1,12 +1,13 @@
 """A relation given by its tuples."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from acebridge_problems.constraints.base import Constraint
-from acebridge_problems.domains import Integers
+from acebridge_problems.domains import Domain, Integers, kept
+from acebridge_problems.structure import Slope, Structure
 
 ANY = -(2**63)
 """The `*` of a table: it matches every value."""
@@ -26,6 +27,29 @@ class Table(Constraint):
     def allows(self, values: Sequence[int]) -> bool:
         matches = (self.tuples == values) | (self.tuples == ANY)
         return bool(matches.all(axis=1).any()) == self.supports
+
+    def narrow(self, domains: Sequence[Domain]) -> Iterator[tuple[int, Domain]]:
+        if self.supports:
+            for x, column in zip(self.scope, self.tuples.T, strict=True):
+                if ANY not in column:
+                    yield x, kept(domains[x], np.unique(column).tolist())
+
+    def describe(self, structure: Structure) -> None:
+        if len(self.scope) == 2:
+            for flag, owner in (self.scope, self.scope[::-1]):
+                if flag in structure.auxiliary and structure.domains[flag] == range(2):
+                    structure.indicators.append((flag, owner))
+
+    def slopes(self, x: int, cost: float, domains: Sequence[Domain]) -> Iterator[Slope]:
+        """The slope of the least-squares line through the tuples, for each other variable."""
+        if not self.supports:
+            return
+        for place, other in enumerate(self.scope):
+            pairs = self.tuples[:, [place, self.scope.index(x)]]
+            pairs = pairs[(pairs != ANY).all(axis=1)]
+            if other != x and len(pairs) and np.ptp(pairs[:, 0]):
+                cause, effect = (pairs - pairs.mean(axis=0)).T
+                yield Slope(other, cause @ effect / (cause @ cause))
 
 
 FALSE = Table((), np.empty((0, 0), dtype=np.int64))

@@ -3,20 +3,24 @@
 Comparisons are built with `Call`, since `call` would demand that a guarded divisor is never 0.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-from acebridge_problems import normal
-from acebridge_problems.decompose.meaning import linear_form
-from acebridge_problems.terms import Call, Term, Var, call, total, truth, weighted
-
-if TYPE_CHECKING:
-    from acebridge_problems.decompose.decomposer import Decomposer
+from acebridge_problems.constraints import Builder
+from acebridge_problems.decompose.tabulation import Tabulator
+from acebridge_problems.terms import Call, Term, Var, call, total, truth
 
 
-def long_product(d: Decomposer, factors: Sequence[Term]) -> Term:
+class Tabulating(Builder, Protocol):
+    """The further parts of `Decomposer` that arithmetic needs."""
+
+    tables: Tabulator
+
+    def nameable(self, term: Term) -> bool: ...
+    def width(self, term: Term) -> int: ...
+
+
+def long_product(d: Tabulating, factors: Sequence[Term]) -> Term:
     """A product as a sum, by long multiplication on the binary digits of one factor."""
     narrow, wide = sorted([call("mul", *factors[:-1]), factors[-1]], key=d.width)
     split, whole = wide, d.variable(narrow)
@@ -30,7 +34,7 @@ def long_product(d: Decomposer, factors: Sequence[Term]) -> Term:
     return _positional(Call("mul", low, whole), rows)
 
 
-def division(d: Decomposer, result: Var, term: Call) -> None:
+def division(d: Tabulating, result: Var, term: Call) -> None:
     """`result` is the quotient or the remainder that `term` names."""
     dividend, divisor = term.args
     twin = Call("mod" if term.op == "div" else "div", dividend, divisor)
@@ -47,7 +51,7 @@ def division(d: Decomposer, result: Var, term: Call) -> None:
     d.post_clause([Call("lt", 0, dividend), Call("le", remainder, 0)])
 
 
-def branch(d: Decomposer, result: Var, value: Term, other: Term, off: Term) -> None:
+def branch(d: Tabulating, result: Var, value: Term, other: Term, off: Term) -> None:
     """`result` is `value` where `off` is 0. Where it is 1, there is room to be `other`."""
     low, high = d.bounds(call("sub", other, value))
     gap = call("sub", result, value)
@@ -55,16 +59,7 @@ def branch(d: Decomposer, result: Var, value: Term, other: Term, off: Term) -> N
     d.post(Call("le", gap, call("mul", high, off)))
 
 
-def inequality(d: Decomposer, result: Var, term: Call) -> None:
-    """Two sums, each of which a large enough factor on `result` switches off."""
-    terms, constant = d.linear(*linear_form(term))
-    bound = -constant - (term.op == "lt")
-    low, high = d.bounds(weighted(terms))
-    d.add(normal.linear([*terms, (result.x, high - bound)], "<=", high))
-    d.add(normal.linear([*terms, (result.x, bound + 1 - low)], ">=", bound + 1))
-
-
-def _digits(d: Decomposer, term: Term) -> tuple[int, list[Var]]:
+def _digits(d: Tabulating, term: Term) -> tuple[int, list[Var]]:
     """The term's lower bound, and enough new binary digits for what it may add to that."""
     count = d.width(term).bit_length()
     return d.bounds(term)[0], [d.auxiliary(range(2)) for _ in range(count)]

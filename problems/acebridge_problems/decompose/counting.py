@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from acebridge_problems.constraints import Cardinality
-from acebridge_problems.constraints.cardinality import count_each, indicator
+from acebridge_problems.constraints.cardinality import count, count_each, indicator
 from acebridge_problems.decompose.decomposer import Decomposer
+from acebridge_problems.decompose.modeller import Modeller
 from acebridge_problems.terms import Condition, Term, all_of, any_of, call, total
 
 
@@ -31,9 +32,19 @@ def cardinality(
     d.add(Cardinality(d.scope([*terms, *lows, *highs]), constants, closed))
 
 
-def distinct_values(
-    d: Decomposer, terms: Sequence[Term], exempt: Sequence[int], condition: Condition
+def occurrences(
+    d: Modeller, terms: Sequence[Term], values: Sequence[Term], condition: Condition
 ) -> None:
+    """As `count`, but a compact model needs no indicator for each term."""
+    match values:
+        case [int(value)] if d.compact and any(len(d.domain(term)) > 2 for term in terms):
+            number = d.quantity(condition, range(len(terms) + 1))
+            cardinality(d, terms, [value], [(number, number)])
+        case _:
+            count(d, terms, values, condition)
+
+
+def distinct_count(d: Decomposer, terms: Sequence[Term], exempt: Sequence[int] = ()) -> Term:
     """Counts the values in use or, where values are many, the terms that first take theirs."""
     if max((len(d.domain(term)) for term in terms), default=0) <= 4 * len(terms):
         counted = [
@@ -47,7 +58,7 @@ def distinct_values(
             all_of([call("notin", term, *exempt), *(call("ne", term, t) for t in terms[:place])])
             for place, term in enumerate(terms)
         ]
-    d.post_sum(condition(total(map(d.variable, counted))))
+    return total(map(d.variable, counted))
 
 
 def takers_of(d: Decomposer, terms: Sequence[Term]) -> dict[int, list[Term]]:

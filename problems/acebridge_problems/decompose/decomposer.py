@@ -1,15 +1,16 @@
-"""Posts any Boolean term as tables, clauses, sums and elements."""
+"""Posts any Boolean term as tables, clauses, sums, conditional sums and elements."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias
 
 import numpy as np
 
 from acebridge_problems import limits, normal
-from acebridge_problems.constraints import FALSE, Constraint, Table
-from acebridge_problems.constraints.extremum import bound_and_reach
+from acebridge_problems.constraints import FALSE, ConditionalLinear, Constraint, Relation, Table
 from acebridge_problems.decompose import arithmetic
-from acebridge_problems.decompose.meaning import (
+from acebridge_problems.decompose.tabulation import Tabulator
+from acebridge_problems.domains import Domain, Integers
+from acebridge_problems.meaning import (
     Span,
     bounds,
     is_linear,
@@ -17,8 +18,6 @@ from acebridge_problems.decompose.meaning import (
     shave,
     sum_form,
 )
-from acebridge_problems.decompose.tabulation import Tabulator
-from acebridge_problems.domains import Domain, Integers
 from acebridge_problems.narrowing import narrow_domains
 from acebridge_problems.problem import Problem
 from acebridge_problems.terms import (
@@ -35,21 +34,23 @@ from acebridge_problems.terms import (
 )
 
 Literal: TypeAlias = tuple[int, int, bool]
-_RELATIONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<="}
+Pairs: TypeAlias = list[tuple[int, int]]
+"""Variables, each with its factor or its value."""
+_RELATIONS: dict[str, Relation] = {"eq": "==", "ne": "!=", "lt": "<=", "le": "<="}
 _NARROWING_ROUNDS = 10
 
 
 class Decomposer:
     """Adds constraints to a Problem whose variables are declared. Call `finish` at the end.
 
-    Whole constraints of the `supported` kinds are kept, and by default all are.
+    A whole constraint is decomposed unless `keep` is true of it. By default all are kept.
     """
 
     def __init__(
-        self, problem: Problem, supported: Collection[type[Constraint]] | None = ()
+        self, problem: Problem, keep: Callable[[Constraint], bool] = lambda constraint: True
     ) -> None:
         self.problem = problem
-        self.supported = supported
+        self._keep = keep
         self.tables = Tabulator(problem)
         self._named: dict[Term, int] = {}
         self._waiting: list[Call] | None = []
@@ -64,7 +65,7 @@ class Decomposer:
             case Call():
                 sizes = [len(self.problem.domains[x]) for x in term.variables]
                 wide = max(sizes, default=0) > limits.WIDE
-                if wide and self._waiting is not None and not _narrows(term):
+                if wide and self._waiting is not None and self._waits(term):
                     self._waiting.append(term)
                 elif all(sizes):  # an empty domain has made the problem unsatisfiable already
                     self._post(term)
@@ -84,6 +85,12 @@ class Decomposer:
 
     def finish(self) -> Problem:
         """Post what waited for wide domains to be narrowed."""
+        for term in self._narrow():
+            self.post(term)
+        return self.problem
+
+    def _narrow(self) -> list[Call]:
+        """Narrow the wide domains, and return the terms that waited for this."""
         waiting, self._waiting = self._waiting or [], None
         for _ in range(_NARROWING_ROUNDS if waiting else 0):
             before = self.problem.domains
@@ -92,15 +99,12 @@ class Decomposer:
                 shave(term, self.problem.domains)
             if self.problem.domains == before:
                 break
-        for term in waiting:
-            self.post(term)
-        return self.problem
-
-    def takes(self, kind: type[Constraint]) -> bool:
-        return kind.primitive or self.supported is None or kind in self.supported
+        return waiting
 
     def keeps(self, constraint: Constraint) -> bool:
-        return self.takes(type(constraint)) and constraint.is_standard(self.problem.domains)
+        if constraint.primitive:
+            return True
+        return self._keep(constraint) and constraint.is_standard(self.problem.domains)
 
     def add(self, constraint: Constraint) -> None:
         """Add a constraint of any kind, or its decomposition if it is not to be kept."""
@@ -155,6 +159,11 @@ class Decomposer:
             self._named[term] = self._define(term).x
         return Var(self._named[term])
 
+    def _waits(self, term: Call) -> bool:
+        """Whether a term on wide variables is better posted once they have been narrowed."""
+        # A sum or a table has the same form whatever the domains, and it narrows them.
+        return not (is_linear(term) or (term.op == "in" and isinstance(term.args[0], Var)))
+
     def _post(self, term: Call) -> None:
         if _is_clause(term):
             self.post_clause(term.args)
@@ -205,7 +214,7 @@ class Decomposer:
         if len(terms) == 2 and not is_linear(term):  # it may now be small enough for a table
             self.post(Call(term.op, weighted(terms), -constant))
         else:
-            self.post_linear(terms, _RELATIONS[term.op], -constant)
+            self.post_linear(terms, _RELATIONS[term.op], -constant - (term.op == "lt"))
 
     def post_clause(self, options: Sequence[Term]) -> None:
         spans = [self.bounds(option) for option in options]
@@ -234,9 +243,9 @@ class Decomposer:
         self.problem.element(xs, self.variable(index).x, result.x, start)
 
     def _literal(self, term: Term) -> Literal:
-        return _plain_literal(term) or (self.variable(term).x, 0, False)
+        return plain_literal(term) or (self.variable(term).x, 0, False)
 
-    def linear(self, parts: dict[Term, int], constant: int) -> tuple[list[tuple[int, int]], int]:
+    def linear(self, parts: dict[Term, int], constant: int) -> tuple[Pairs, int]:
         """Pairs of a variable and its factor, and a constant, that add up to a linear form."""
         terms = []
         for part, factor in parts.items():
@@ -298,9 +307,9 @@ class Decomposer:
             case Call("eq") if not is_linear(term):
                 terms, constant = self.linear(*linear_form(term))
                 return Call("eq", weighted(terms), -constant)
-            case Call("eq", (left, right)) if not _plain_literal(term):
+            case Call("eq", (left, right)) if not plain_literal(term):
                 return Call("and", Call("le", left, right), Call("le", right, left))
-            case Call("ne", args) if not _plain_literal(term):
+            case Call("ne", args) if not plain_literal(term):
                 return Call("eq", self.variable(Call("eq", *args)), 0)
         return None
 
@@ -314,9 +323,12 @@ class Decomposer:
             case Call("and", args):
                 self._disjunction(fails, [negation(arg) for arg in args])
             case Call("lt" | "le"):
-                arithmetic.inequality(self, result, term)
+                self._reify(result.x, 1, term)
             case Call("min" | "max" as op, args):
-                bound_and_reach(self, op, result, args)
+                pairs = [(arg, result) if op == "max" else (result, arg) for arg in args]
+                for less, more in pairs:  # not `call`, which would demand that they are defined
+                    self.post(Call("le", less, more))
+                self.post_clause([Call("le", more, less) for less, more in pairs])
             case Call("if", (test, then, otherwise)):
                 arithmetic.branch(
                     self, result, then, otherwise, call("sub", 1, self.variable(test))
@@ -328,6 +340,24 @@ class Decomposer:
                 terms, constant = self.linear(*sum_form([(term, 1), (result, -1)]))
                 self.post_linear(terms, "==", -constant)
 
+    def _reify(self, x: int, value: int, comparison: Call) -> None:
+        """The 0/1 variable `x` has the value exactly when the comparison holds."""
+        terms, relation, bound = self._relation(comparison)
+        self._conditional([(x, value)], terms, relation, bound)
+        if relation == "<=":
+            self._conditional([(x, 1 - value)], [(y, -a) for y, a in terms], "<=", -bound - 1)
+        else:
+            self._conditional([(x, 1 - value)], terms, "!=" if relation == "==" else "==", bound)
+
+    def _relation(self, comparison: Call) -> tuple[Pairs, Relation, int]:
+        terms, constant = self.linear(*linear_form(comparison))
+        return terms, _RELATIONS[comparison.op], -constant - (comparison.op == "lt")
+
+    def _conditional(self, conditions: Pairs, terms: Pairs, relation: Relation, bound: int) -> None:
+        scope = tuple(x for x, _ in conditions + terms)
+        values, factors = (tuple(number for _, number in pairs) for pairs in (conditions, terms))
+        self.add(ConditionalLinear(scope, values, factors, relation, bound))
+
     def _disjunction(self, result: Literal, options: Sequence[Term]) -> None:
         """`result` holds exactly when one of the options does."""
         literals = [self._literal(option) for option in options]
@@ -336,7 +366,7 @@ class Decomposer:
             self._add_clause([result, _opposite(literal)])
 
 
-def _plain_literal(term: Term) -> Literal | None:
+def plain_literal(term: Term) -> Literal | None:
     match term:
         case Call("eq" | "ne" as op, (Var(x), int(value)) | (int(value), Var(x))):
             return x, value, op == "eq"
@@ -349,9 +379,4 @@ def _opposite(literal: Literal) -> Literal:
 
 def _is_clause(term: Call) -> bool:
     distinct = len(term.args) == len(term.variables) > 2
-    return term.op == "or" and distinct and all(map(_plain_literal, term.args))
-
-
-def _narrows(term: Call) -> bool:
-    """It becomes a sum or a table whatever the domains, and those narrow wide ones."""
-    return is_linear(term) or (term.op == "in" and isinstance(term.args[0], Var))
+    return term.op == "or" and distinct and all(map(plain_literal, term.args))

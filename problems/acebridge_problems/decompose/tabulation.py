@@ -8,9 +8,9 @@ import numpy as np
 
 from acebridge_problems import limits, normal
 from acebridge_problems.constraints import Table
-from acebridge_problems.decompose.meaning import bounds, evaluate, is_linear
 from acebridge_problems.domains import Domain, Integers, as_array, domain_of
 from acebridge_problems.errors import InputError
+from acebridge_problems.meaning import bounds, evaluate, is_linear
 from acebridge_problems.problem import Problem
 from acebridge_problems.terms import Call, Term, Var, variables
 
@@ -83,20 +83,24 @@ class Tabulator:
         return rows, domain_of(np.unique(results).tolist())
 
     def _suits(self, term: Term, as_function: bool) -> bool:
-        parts = list(_parts(term))
+        parts = list(calls_in(term))
         if any(part.op == "element" and _any_variable(part.args[2:]) for part in parts):
             return False
         arity = len(variables(term))
-        if is_linear(term):
-            most = _linear_limit(term, arity, as_function)
-        elif arity <= 2 and any(map(_decomposes_badly, parts)):
-            most = _LARGE if as_function else 8 * _LARGE
-        else:
-            most = _MEDIUM
+        most = self._most(term, parts, as_function)
         if self.cells > _GENEROUS:
             most = min(most, _TINY)
         size = math.prod(map(len, self._domains(term)))
         return arity == 0 or (size <= most and size * len(parts) <= 2**28)
+
+    def _most(self, term: Term, parts: list[Call], as_function: bool) -> int:
+        """The most combinations of values for which this term should be a table."""
+        arity = len(variables(term))
+        if is_linear(term):
+            return _linear_limit(term, arity, as_function)
+        if arity <= 2 and any(map(_decomposes_badly, parts)):
+            return _LARGE if as_function else 8 * _LARGE
+        return _MEDIUM
 
     def _domains(self, term: Term) -> list[Domain]:
         return [self.problem.domains[x] for x in variables(term)]
@@ -117,6 +121,20 @@ class Tabulator:
         axes = [axis.astype(dtype) for axis in np.ix_(*map(as_array, domains))]
         values = evaluate(term, dict(zip(variables(term), axes, strict=True)), dtype)
         return np.broadcast_to(values, shape) if shape else values.reshape(())
+
+
+class SparingTabulator(Tabulator):
+    """Makes only small tables, for a model whose arithmetic is kept whole."""
+
+    def _most(self, term: Term, parts: list[Call], as_function: bool) -> int:
+        columns = len(variables(term)) + as_function
+        if isinstance(term, Call) and term.op in ("lt", "le") and is_linear(term):
+            return _TINY // 16 if as_function and columns == 2 else 0
+        if any(part.op == "element" for part in parts):  # the table is no larger than the data
+            return super()._most(term, parts, as_function)
+        if columns <= 2:
+            return _TINY if as_function else _MEDIUM
+        return min(4 * _TINY, super()._most(term, parts, as_function))
 
 
 def _is_light(rows: Integers, domains: list[Domain]) -> bool:
@@ -142,7 +160,7 @@ def _decomposes_badly(term: Call) -> bool:
     return term.op in ("div", "mod", "pow", "element")
 
 
-def _parts(term: Term) -> Iterator[Call]:
+def calls_in(term: Term) -> Iterator[Call]:
     waiting = [term]
     for part in waiting:
         if isinstance(part, Call):

@@ -8,8 +8,9 @@ from xml.etree.ElementTree import Element
 from acebridge_problems import limits, normal
 from acebridge_problems.constraints.all_different import all_different
 from acebridge_problems.constraints.element import element
-from acebridge_problems.decompose import Decomposer, Term, Var, call
+from acebridge_problems.decompose import Term, Var, call
 from acebridge_problems.decompose.counting import weighted_sum
+from acebridge_problems.decompose.modeller import Modeller
 from acebridge_problems.decompose.scheduling import cumulative
 from acebridge_problems.domains import Integers
 from acebridge_problems.errors import InputError
@@ -107,7 +108,7 @@ def _by_name(root: Element, *sections: str) -> dict[str, Element]:
 
 class _Reader:
     def __init__(self, root: Element) -> None:
-        self.d = Decomposer(Problem())
+        self.d = Modeller(Problem())
         self._declarations = notation.Declarations(self.d)
         self._domains = _by_name(root, "domains")
         self._references = _by_name(root, "relations", "predicates")

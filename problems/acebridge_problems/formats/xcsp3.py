@@ -1,14 +1,15 @@
-"""XCSP3 satisfaction problems: the sections, blocks, groups and slides of a file."""
+"""XCSP3 instances: the sections, blocks, groups and slides of a file."""
 
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 from xml.etree.ElementTree import Element
 
-from acebridge_problems.decompose import Decomposer
+from acebridge_problems.decompose.modeller import Modeller
 from acebridge_problems.errors import InputError
 from acebridge_problems.formats import notation
 from acebridge_problems.formats.notation import check_attributes
 from acebridge_problems.formats.xcsp3_constraints import READERS
+from acebridge_problems.formats.xcsp3_objective import read_objective
 from acebridge_problems.formats.xcsp3_parts import Parts
 from acebridge_problems.formats.xcsp3_variables import Variables
 from acebridge_problems.problem import Problem
@@ -29,16 +30,36 @@ _ANNOTATIONS = (
 def read_xcsp3(root: Element) -> Problem:
     _check_kind(root)
     reader = _Reader(root)
+    objective = _objective(root)
+    if objective is not None:
+        reader.decomposer.become_compact()
     for section in root.iterfind("variables"):
         for node in notation.children(section):
             reader.variables.declare(node)
+        reader.variables.read_columns(section)
     for number, node in enumerate(_constraints(root), 1):
         try:
             reader.read(node)
         except InputError as error:
             label = notation.quoted(node.attrib["id"]) if "id" in node.attrib else number
             raise InputError(f"constraint {label}, <{node.tag}>: {error}") from None
-    return reader.decomposer.finish()
+    problem = reader.decomposer.finish()
+    if objective is not None:
+        try:
+            parts = Parts(objective, reader.variables, reader.decomposer, {})
+            problem.objective = read_objective(parts)
+        except InputError as error:
+            raise InputError(f"the objective <{objective.tag}>: {error}") from None
+    return problem
+
+
+def _objective(root: Element) -> Element | None:
+    objectives = root.findall("objectives/*")
+    if len(objectives) > 1:
+        raise InputError(f"it has {len(objectives)} objectives, and only one is supported")
+    if not objectives and root.get("type", "").strip().upper() == "COP":
+        raise InputError("its type is COP, but it has no objective")
+    return objectives[0] if objectives else None
 
 
 def _check_kind(root: Element) -> None:
@@ -46,14 +67,14 @@ def _check_kind(root: Element) -> None:
     if (version := root.get("format", "XCSP3")).replace(" ", "").upper() != "XCSP3":
         raise InputError(f"the format {notation.quoted(version)} is not supported")
     kind = root.get("type", "CSP").strip().upper()
-    if kind == "COP" or root.find("objectives/*") is not None:
-        raise InputError("it has an objective, and optimisation problems (COP) are not supported")
-    if kind != "CSP":
-        raise InputError(f"problems of type {notation.quoted(kind)} are not supported, only CSP")
+    if kind not in ("CSP", "COP"):
+        shown = notation.quoted(kind)
+        raise InputError(f"problems of type {shown} are not supported, only CSP and COP")
     for section in notation.children(root):
         if section.tag not in ("variables", "constraints", "objectives", "annotations"):
             raise InputError(f"the section <{section.tag}> is not supported")
-        check_attributes(section)
+        # With one objective, it makes no difference how several would be combined.
+        check_attributes(section, *(["combination"] if section.tag == "objectives" else []))
         for node in notation.children(section):
             if section.tag == "annotations" and node.tag not in _ANNOTATIONS:
                 raise InputError(f"the annotation <{node.tag}> is not supported")
@@ -73,7 +94,7 @@ def _constraints(root: Element) -> Iterator[Element]:
 
 class _Reader:
     def __init__(self, root: Element) -> None:
-        self.decomposer = Decomposer(Problem())
+        self.decomposer = Modeller(Problem())
         self.variables = Variables(self.decomposer, root)
         self._memo: dict[Hashable, Any] = {}
 

@@ -7,7 +7,6 @@ import numpy as np
 from acebridge_problems import normal
 from acebridge_problems.constraints import ANY
 from acebridge_problems.constraints.all_different import all_different
-from acebridge_problems.constraints.cardinality import count
 from acebridge_problems.constraints.element import element
 from acebridge_problems.decompose import comparison, connection, counting, scheduling
 from acebridge_problems.decompose.automata import Language, Transition, regular
@@ -178,11 +177,12 @@ def _knapsack(c: Parts) -> None:
 
 def _count(c: Parts) -> None:
     values = c.integers("values") if ".." in "".join(c.tokens("values")) else c.terms("values")
-    count(c.d, c.terms(), values, c.condition())
+    counting.occurrences(c.d, c.terms(), values, c.condition())
 
 
 def _n_values(c: Parts) -> None:
-    counting.distinct_values(c.d, c.terms(), c.integers("except"), c.condition())
+    number = counting.distinct_count(c.d, c.terms(), c.integers("except"))
+    c.d.post_sum(c.condition()(number))
 
 
 def _occurrences(c: Parts, token: str) -> tuple[Term, Term]:

@@ -5,7 +5,8 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeVar
 from xml.etree.ElementTree import Element
 
-from acebridge_problems.decompose import Condition, Decomposer, Term, call
+from acebridge_problems.decompose import Condition, Term, call
+from acebridge_problems.decompose.modeller import Modeller
 from acebridge_problems.errors import InputError
 from acebridge_problems.formats import notation
 from acebridge_problems.formats.notation import REMARKS, quoted
@@ -22,7 +23,7 @@ class Parts:
     """A constraint, or with `arguments` a template. What is never read is refused by name."""
 
     def __init__(
-        self, node: Element, variables: Variables, decomposer: Decomposer, memo: dict[Hashable, Any]
+        self, node: Element, variables: Variables, decomposer: Modeller, memo: dict[Hashable, Any]
     ) -> None:
         self.tag, self.variables, self.d, self._memo = node.tag, variables, decomposer, memo
         self.arguments: list[str] | None = None

@@ -1,6 +1,7 @@
 """The variables of an XCSP3 instance, and the lists that name them."""
 
 import itertools
+import json
 import math
 import re
 from collections.abc import Iterator
@@ -11,11 +12,13 @@ from acebridge_problems.decompose import Decomposer, Term, Var
 from acebridge_problems.errors import InputError
 from acebridge_problems.formats import notation
 from acebridge_problems.formats.notation import INTEGER, Symbol, quoted
+from acebridge_problems.model import Array, cell_names
 
 _IDENTIFIER = re.compile(r"[^\W\d][^\s()\[\]{},%]*")
 _DECLARATIONS = ("var", "array", "domain")
 _INDEXED = re.compile(r"([^\[\]()]+)((?:\[[^\[\]]*\])+)")
 _REPEATED = re.compile(r"([+-]?[0-9]+|\*)x([0-9]+)")
+COLUMNS = "acebridge columns: "
 
 
 class Variables:
@@ -55,6 +58,20 @@ class Variables:
             self._declare(name, node, self.content(node))
         except InputError as error:
             raise InputError(f"variable {name}: {error}") from None
+        if sizes := self._sizes.get(name):
+            cells = map(self._leaves.get, cell_names(name, list(map(range, sizes))))
+            members = tuple(cell.x if isinstance(cell, Var) else -1 for cell in cells)
+            self.problem.arrays[name] = Array(tuple(sizes), members)
+
+    def read_columns(self, section: Element) -> None:
+        """XCSP3 has no place for a user's data, so `write_xcsp3` keeps it in a note."""
+        note = section.get("note", "")
+        if note.startswith(COLUMNS):
+            try:
+                for name, column in json.loads(note.removeprefix(COLUMNS)).items():
+                    self.problem.column(name, column.keys(), column.values())
+            except (ValueError, AttributeError, RecursionError) as error:
+                raise InputError(f"the columns in the note of <variables>: {error}") from None
 
     def _declare(self, name: str, node: Element, content: Element) -> None:
         kind = node.get("type", content.get("type", "integer"))
@@ -127,8 +144,7 @@ class Variables:
     def _names(self, token: str) -> list[str]:
         array, axes, _ = self._axes(token)
         self.spend(math.prod(map(len, axes)))
-        labels = ([f"[{index}]" for index in axis] for axis in axes)
-        return [array + "".join(cell) for cell in itertools.product(*labels)]
+        return cell_names(array, axes)
 
     def tokens(self, text: str, gaps: bool = True) -> list[str]:
         """The items of a list, with `x[]` and `0x3` written out.

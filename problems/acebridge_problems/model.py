@@ -20,7 +20,7 @@ Variable: TypeAlias = int | str
 
 
 class Index(int):
-    """A variable's index as `variable` returns it. It is a variable even where numbers may stand."""
+    """What `variable` returns: an index that means a variable even where numbers may stand."""
 
     __slots__ = ()
 

@@ -2,7 +2,7 @@ import pytest
 
 from acebridge_problems import limits, read_problem
 from acebridge_problems.constraints import all_different, cumulative
-from acebridge_problems.decompose import Decomposer, tabulation
+from acebridge_problems.decompose import Decomposer, modeller, tabulation
 
 
 @pytest.fixture(scope="session")
@@ -27,12 +27,14 @@ def xcsp3(read):
     )
 
 
-@pytest.fixture(params=["tabulated", "decomposed", "wide", "digits"])
+@pytest.fixture(params=["tabulated", "decomposed", "wide", "digits", "compact"])
 def route(request, monkeypatch):
     """Send small inputs down the routes that large ones take."""
     if request.param != "tabulated":
+        most = 0 if request.param in ("decomposed", "compact") else 6
         for name in ("_TINY", "_SMALL", "_MEDIUM", "_LARGE"):
-            monkeypatch.setattr(tabulation, name, 0 if request.param == "decomposed" else 6)
+            monkeypatch.setattr(tabulation, name, most)
+        monkeypatch.setattr(modeller, "_TABULATED", most)
         monkeypatch.setattr(all_different, "_FEW", 0)
         monkeypatch.setattr(cumulative, "_TIMETABLE", 0)
     if request.param == "digits":
@@ -40,3 +42,11 @@ def route(request, monkeypatch):
         monkeypatch.setattr(limits, "WIDE", 4)
     if request.param == "wide":
         monkeypatch.setattr(limits, "WIDE", 2)
+    if request.param == "compact":  # as if the file had an objective
+
+        def begin(self, problem):
+            Decomposer.__init__(self, problem)
+            self.become_compact()
+
+        monkeypatch.setattr(modeller.Modeller, "__init__", begin)
+    return request.param

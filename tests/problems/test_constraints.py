@@ -16,6 +16,7 @@ def brute_force(problem):
 
 
 @pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.__name__)
+@pytest.mark.parametrize("route", ["tabulated", "decomposed", "digits"], indirect=True)
 def test_lowering_keeps_each_solution_once(kind, route):
     found = 0
     for seed in range(10):

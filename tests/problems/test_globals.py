@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from acebridge_problems import narrowed
+from acebridge_problems import lower, narrowed
 from enumeration import named_solutions
 
 VARIABLES = '<array id="x" size="[4]"> 0..3 </array> <var id="v"> 0..2 </var>'
@@ -230,4 +230,6 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_a_constraint_has_exactly_the_solutions_of_its_definition(xcsp3, route, case):
     problem = narrowed(xcsp3(VARIABLES, xml(case)))
+    if route not in ("tabulated", "compact"):
+        problem = lower(problem)
     assert named_solutions(problem) == [p for p in POINTS if CASES[case](p[:4], p[4])]

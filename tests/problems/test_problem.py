@@ -182,5 +182,5 @@ def test_wide_domains_are_narrowed_or_refused():
     assert small.domains == [(1, 3, 5), range(3), (7, 10**8)]
     assert len(problem.domains[0]) == 10**9 and narrowed(small) is small
     small.linear(["a", "c"], [1, 2**40], "<=", 0)
-    with pytest.raises(InputError, match="a sum is past the limit"):
+    with pytest.raises(InputError, match="a sum or a product is past the limit"):
         narrowed(small)

@@ -5,7 +5,7 @@ import lzma
 
 import pytest
 
-from acebridge_problems import InputError, limits, narrowed
+from acebridge_problems import InputError, limits, lower, narrowed
 from enumeration import count_solutions, named_solutions
 
 X = '<array id="x" size="[4]"> 0..3 </array>'
@@ -239,8 +239,9 @@ def test_bad_compression_names_the_cause(read, monkeypatch):
 
 
 def test_a_decomposition_that_would_be_too_large_is_refused_before_it_starts(xcsp3):
+    problem = xcsp3(
+        '<array id="x" size="[5000]"> 0..9 </array>',
+        "<noOverlap><origins> x[] </origins><lengths> 1x5000 </lengths></noOverlap>",
+    )
     with pytest.raises(InputError, match="parts of decomposed constraints"):
-        xcsp3(
-            '<array id="x" size="[5000]"> 0..9 </array>',
-            "<noOverlap><origins> x[] </origins><lengths> 1x5000 </lengths></noOverlap>",
-        )
+        lower(problem)

@@ -12,7 +12,7 @@ from acebridge.engine.wide import CONTRADICTION, Wide, translate, wide_fields
 from acebridge.kernel.propagators.dense import INDEX_BITS
 from acebridge.kernel.simd import BLOCK_BITS, WIDE_LANES
 from acebridge.kernel.state import NOT_EQUAL, Kind, State
-from acebridge_problems import AllDifferent, Problem, Table, narrowed
+from acebridge_problems import AllDifferent, Problem, Table, lower, narrowed
 
 Layout: TypeAlias = Literal["auto", "dense", "per-arc"]
 
@@ -33,7 +33,7 @@ def network_of(problem: Problem) -> State:
 
 def build_network(problem: Problem, layout: Layout = "auto") -> State:
     """A State with the Network's fields and the initial domains. Searches work on copies."""
-    problem = narrowed(problem)
+    problem = narrowed(lower(problem))
     universes = choose_universes(problem)
     unary, binary, scopes, wides = _sort_constraints(problem, universes)
     s = State(**domain_fields(problem, universes, unary))

@@ -1,10 +1,13 @@
 """Learn small, test large: the learned heuristic against the best that could be picked by hand.
 
     python benchmarks/transfer.py --instances FOLDER [--objective time] [--keep DIR] [--quick]
+    python benchmarks/transfer.py --instances FOLDER --others --ablate [NAME...]
 
 FOLDER holds `bqwh-15`, `bqwh-18` and `qwh-30`; without it their rows are left out. Both baselines
 are chosen with hindsight, on the test problems themselves. `--keep` saves the baselines' names and
 the heuristics, so that a broken run goes on where it stopped; empty it after changing the code.
+`--work` judges time by the kernel's repeatable work. `--ablate` learns with each step or special
+case switched off in turn, and prints the cost as a multiple of the whole learner's.
 """
 
 import argparse
@@ -14,7 +17,7 @@ import math
 import statistics
 import tempfile
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -23,12 +26,32 @@ import acebridge
 from acebridge.heuristic import CLASSICS
 from acebridge.heuristic.notation import ORDERS
 from acebridge.heuristic.storage import from_document, to_document
+from acebridge.learning.parameters import LearnerParameters
 from acebridge.learning.task import draw
 from acebridge.sources import Stream, loaded, read_sources
 from acebridge.workers import Workers
 
-FAILURE_LIMITS = {"failures": 100_000, "seconds": 250_000}
+FAILURE_LIMITS = {"failures": 100_000, "seconds": 250_000, "work": 250_000}
 RESTARTS = ("", "+restarts", "+nogoods")
+WHOLE = LearnerParameters()
+
+
+def without(**changes):
+    budgets = {name: replace(getattr(WHOLE, name), **changes) for name in ("screening", "timing")}
+    return {"learner": replace(WHOLE, **budgets)}
+
+
+ABLATIONS = {
+    **{
+        step: {"learner": replace(WHOLE, **{step: 0})}
+        for step in ("steady", "simplifying", "switches", "exponents", "factors")
+    },
+    "proposals": {"method": "expressions"},
+    "hardening": {"learner": replace(WHOLE, enough_failures=0)},
+    "growth": without(training_growth=1, validation_growth=1),
+    "projection": without(projection=0),
+    "perturbation": without(perturbation=0),
+}
 
 
 @dataclass(frozen=True)
@@ -92,7 +115,7 @@ def best_hand_made(smallest_value, *test):
 def totals(problems, job):
     """Sums over the problems, or None as soon as `measure` passes `bound`."""
     heuristic, measure, bound = job
-    total = dict.fromkeys(("failures", "nodes", "seconds", "stopped"), 0)
+    total = dict.fromkeys(("failures", "nodes", "seconds", "work", "stopped"), 0)
     for seed, problem in enumerate(problems):
         room = bound - total[measure]
         run = acebridge.solve(
@@ -104,8 +127,9 @@ def totals(problems, job):
                 FAILURE_LIMITS[measure], room + 1 if measure == "failures" else math.inf
             ),
             timeout=room if measure == "seconds" and room < math.inf else None,
+            work_limit=room if measure == "work" and room < math.inf else None,
         )
-        figures = run.dead_ends, run.nodes, run.seconds, run.status == "unknown"
+        figures = run.dead_ends, run.nodes, run.seconds, run.work, run.status == "unknown"
         total = {key: total[key] + figure for key, figure in zip(total, figures, strict=True)}
         if total[measure] > bound:
             return None
@@ -126,7 +150,9 @@ def best_of(names, problems, measure, workers, best=None):
 class Bench:
     def __init__(self, arguments, folder, workers):
         self.arguments, self.folder, self.workers = arguments, folder, workers
-        self.measure = "seconds" if arguments.objective == "time" else "failures"
+        self.measure = "failures"
+        if arguments.objective == "time":
+            self.measure = "work" if arguments.work else "seconds"
         self.problems = {}
 
     def rows(self):
@@ -158,20 +184,44 @@ class Bench:
         return self.tested(row, best["name"]) | {"name": best["name"]}
 
     def tested(self, row, heuristic):
-        """Always afresh and alone, so that the times are of one run on an idle machine."""
-        return totals(self.test_set(row), (heuristic, self.measure, math.inf))
+        """Seconds are always measured afresh and alone, as one run on an idle machine."""
+        run = partial(totals, self.test_set(row), (heuristic, self.measure, math.inf))
+        if self.measure == "seconds":
+            return run()
+        return self.kept(("tested", row.large, self.arguments.count, str(heuristic)), run)
 
     def learned(self, row, seed, objective, **more):
         options = {"objective": objective, "effort": self.arguments.effort}
         options |= {"seed": seed, "smallest_value": row.smallest_value, **more}
-        learn = partial(acebridge.learn, row.small, workers=self.arguments.workers, **options)
+        # The journal spares the runs that an ablation shares with the whole learner.
+        journal = {"journal": self.folder / f"{row.name}-{objective}-{seed}", "keep_journal": True}
+        learn = partial(
+            acebridge.learn, row.small, workers=self.arguments.workers, **journal, **options
+        )
         return from_document(
             self.kept(("learned", row.small, options), lambda: to_document(learn()))
         )
 
+    def ablated(self, row, names):
+        """The cost of the whole learner's results, then that of each ablation's over it."""
+        costs = []
+        for options in ({}, *(ABLATIONS[name] for name in names)):
+            seeds = range(1, self.arguments.seeds + 1)
+            learned = (self.learned(row, s, self.arguments.objective, **options) for s in seeds)
+            means = [self.tested(row, h)[self.measure] / len(self.test_set(row)) for h in learned]
+            # One is added to the failures, so that means near zero do not decide the table.
+            costs.append(statistics.geometric_mean(m + (self.measure == "failures") for m in means))
+        ratios = [cost / costs[0] for cost in costs[1:]]
+        cells = [row.name, f"{costs[0]:.4g}", *(f"{ratio:.2f}" for ratio in ratios)]
+        print(f"| {' | '.join(cells)} |", flush=True)
+        return ratios
+
     def line(self, row):
         measure, count = self.measure, len(self.test_set(row))
-        hand = classic = self.best(row, "classic", best_classic)
+        if name := dict(self.arguments.classic).get(row.name):
+            hand = classic = self.tested(row, name) | {"name": name}
+        else:
+            hand = classic = self.best(row, "classic", best_classic)
         if self.arguments.hand_made:
             find = partial(best_hand_made, row.smallest_value)
             hand = self.best(row, f"hand-made {row.smallest_value}", find)
@@ -185,11 +235,12 @@ class Bench:
         median = runs[len(runs) // 2]
 
         def mean(total):
-            return f"{total * (1000 if measure == 'seconds' else 1) / count:,.1f}"
+            return f"{total * (1 if measure == 'failures' else 1000) / count:,.1f}"
 
         def cell(total):
             return mean(total[measure]) + (f" [{total['stopped']}]" if total["stopped"] else "")
 
+        clock = "work" if self.arguments.work else "seconds"
         gains = [other[measure] / max(median[measure], 1e-9) for other in (classic, hand)]
         cells = [
             row.name,
@@ -200,7 +251,7 @@ class Bench:
             f"**{gains[0]:,.1f}x**",
             f"{gains[1]:.2f}x" if self.arguments.hand_made else "",
             f"{classic['nodes'] / count:,.0f} / {median['nodes'] / count:,.0f}",
-            f"{1000 * classic['seconds'] / count:.1f} / {1000 * median['seconds'] / count:.1f}",
+            " / ".join(f"{1000 * each[clock] / count:.1f}" for each in (classic, median)),
         ]
         print(f"| {' | '.join(cells)} |", flush=True)
         return gains
@@ -226,7 +277,16 @@ def option_parser(description):
     parser.add_argument("--effort", type=float, default=1.0)
     parser.add_argument("--workers", type=int)
     parser.add_argument("--keep", type=Path)
+    parser.add_argument("--work", action="store_true")
     return parser
+
+
+def ablate(arguments, names):
+    print(f"| row | whole learner | {' | '.join(names)} |\n{'|---' * (2 + len(names))}|")
+    with open_bench(arguments) as bench:
+        ratios = [bench.ablated(row, names) for row in bench.rows()]
+    means = (f"{statistics.geometric_mean(column):.2f}" for column in zip(*ratios, strict=True))
+    print(f"| geometric mean | | {' | '.join(means)} |")
 
 
 def main():
@@ -234,9 +294,16 @@ def main():
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--no-hand-made", dest="hand_made", action="store_false")
     parser.add_argument("--quick", action="store_true")
+    parser.add_argument("--ablate", nargs="*", choices=list(ABLATIONS))
+    parser.add_argument(
+        "--classic", nargs=2, action="append", default=[], metavar=("ROW", "NAME"),
+        help="the best classic of a row, if it is known, which saves the search for it",
+    )  # fmt: skip
     arguments = parser.parse_args()
     if arguments.quick:
         vars(arguments).update(seeds=1, count=5, effort=0.05, hand_made=False)
+    if arguments.ablate is not None:
+        return ablate(arguments, arguments.ablate or list(ABLATIONS))
     unit, measure = ("ms", "seconds") if arguments.objective == "time" else ("failures",) * 2
     print(f"Mean {unit} a problem; [runs stopped at {FAILURE_LIMITS[measure]:,} failures].\n")
     heads = "row|best classic|best hand-made|untuned start|learned (range of seeds)|gain on classic"

@@ -156,7 +156,7 @@ class Validation:
     variables: int
     """Of the largest problem."""
     constraints: frozenset[str]
-    """The class names of all constraints in the user's problems, before any lowering."""
+    """The `Tuning.kinds` of all the user's problems."""
     optimises: bool
     """Whether any of them has an objective."""
     parameters: Mapping[str, object]
@@ -196,6 +196,10 @@ class Tuning:
         is the best candidate without an order, or None while that is not known.
         """
         return heuristic
+
+    def kinds(self, problem: Problem) -> Iterable[str]:
+        """The kinds of its constraints, by the names that `validated` is to record."""
+        return (type(constraint).__name__ for constraint in problem.constraints)
 
     def objection_to_failures(self, problem: Problem, options: Options) -> str:
         """Why failures cannot rank such runs, so that time must; or ""."""

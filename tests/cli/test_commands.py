@@ -95,7 +95,7 @@ def test_an_interrupted_learn_saves_beside_an_existing_file(ace, tmp_path):
     with subprocess.Popen([*ACE, *words], cwd=tmp_path, stderr=subprocess.PIPE) as process:
         # By this many measurements the classics have been raced.
         while process.poll() is None and not (
-            journal.exists() and journal.read_text().count("\n") > 25
+            journal.exists() and journal.read_text().count("\n") > 3000
         ):
             time.sleep(0.02)
         process.send_signal(signal.SIGINT)
@@ -105,6 +105,15 @@ def test_an_interrupted_learn_saves_beside_an_existing_file(ace, tmp_path):
     assert (
         "Interrupted" in Heuristic.load(tmp_path / "h-interrupted-1.json").provenance["notes"][-1]
     )
+
+
+def test_a_learn_that_times_out_keeps_an_existing_file_and_the_journal(ace, tmp_path):
+    parse_heuristic("dom").save(tmp_path / "h.json")
+    (journal := tmp_path / ".h.json.journal").write_text('{"key": "a", "run": {}}\n')
+    done = ace("learn", "random:20-6-.3-.36", "--solver=ace", "--out=h.json", "--timeout=0.01")
+    assert done.returncode == 0 and "h-interrupted-1.json" in done.stdout
+    assert Heuristic.load(tmp_path / "h.json") == parse_heuristic("dom")
+    assert journal.read_text().startswith('{"key": "a"')
 
 
 def test_solving_does_not_import_numba(ace, tmp_path):

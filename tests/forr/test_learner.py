@@ -10,7 +10,7 @@ from acebridge.heuristic import parse_heuristic
 from acebridge.learning.forr import Learner, Settings, learn_advisors, promising_advisors
 from acebridge.learning.forr.phases import without_poor_advisors
 from acebridge.learning.forr.trace import attempt
-from acebridge.learning.task import OutOfTime, Task
+from acebridge.learning.task import Task
 from acebridge.sources import Generated, Stream, read_sources
 from acebridge_problems import AllDifferent, parse_class
 from truth import mixed_problem
@@ -206,7 +206,7 @@ def test_learn_advisors_keeps_its_best_when_time_runs_out():
         late.deadline = time.monotonic() - 1 if len(calls) > 100 else late.deadline
 
     late = task(on_progress=expire)
-    with pytest.raises(OutOfTime):
+    with pytest.raises(TimeoutError):
         learn_advisors(late)
     assert late.best.comments == "ranks"
 

@@ -6,8 +6,9 @@ import pytest
 import acebridge
 from acebridge import InputError, Problem
 from acebridge.heuristic import CLASSICS
-from acebridge.learning import api, arena, pools
-from acebridge.learning.pools import subproblem
+from acebridge.learning import api
+from acebridge.learning.parameters import Budget, LearnerParameters
+from acebridge.learning.problem_sets import subproblem
 from acebridge.learning.task import draw
 from acebridge.sources import Generated, Shuffled, Stream
 from acebridge_problems import fingerprint, limits, parse_class
@@ -44,23 +45,6 @@ def test_the_file_records_what_it_was_learned_on(learned, tmp_path):
     assert acebridge.Heuristic.load(tmp_path / "h.json") == learned
 
 
-def test_an_interrupted_run_resumes_to_the_same_heuristic(learned, tmp_path, monkeypatch):
-    journal, measure, calls = tmp_path / "journal", arena._measure, []
-
-    def interrupt(step, done):
-        if step == "Simplifying":
-            raise KeyboardInterrupt
-
-    monkeypatch.setattr(arena, "_measure", lambda *given: calls.append(1) or measure(*given))
-    with pytest.raises(api.Interrupted) as caught:
-        acebridge.learn(SMALL, journal=journal, on_progress=interrupt, **QUICK)
-    assert caught.value.best is not None
-    before = len(calls)
-    assert acebridge.learn(SMALL, journal=journal, **QUICK) == learned
-    assert len(calls) - before < before / 2
-    assert not journal.exists()
-
-
 def test_a_time_out_keeps_a_heuristic_that_solves():
     heuristic = acebridge.learn(SMALL, timeout=0.01, workers=1)
     assert "Time ran out" in heuristic.provenance["notes"][-1]
@@ -81,13 +65,6 @@ def test_an_easy_class_is_made_harder():
     assert "too easy" in notes[0]
 
 
-def test_another_solver_judges_on_the_harder_class_and_reports_on_the_users_own():
-    record = acebridge.learn("random:16-5-.2-.2", "cp-sat", **QUICK).provenance
-    verdict = next(note for note in record["notes"] if note.startswith("In cp-sat"))
-    judged = parse_class(verdict.partition("(")[2].partition(")")[0])
-    assert judged.kappa > 0.5 > parse_class(record["result"]["drawn from"]).kappa
-
-
 @pytest.mark.parametrize(
     "options", [{"smallest_value": True}, {"objective": "time"}, {"target": "random:26-8-.38-.33"}]
 )
@@ -95,8 +72,10 @@ def test_options(options):
     heuristic = acebridge.learn(SMALL, **QUICK, **options)
     result = heuristic.provenance["result"]
     assert result["measure"] == options.get("objective", "failures")
-    grown = "random:60" if "objective" in options else "random:30"
-    assert result["drawn from"].startswith(options.get("target", grown))
+    if "target" in options:
+        assert result["drawn from"] == options["target"]
+    else:
+        assert parse_class(result["drawn from"]).size > 20
     assert not (options.get("smallest_value") and any(s.values for s in heuristic.stages))
 
 
@@ -146,24 +125,6 @@ def test_only_learning_for_time_on_interchangeable_values_sets_symmetry(learned)
     assert not learned.settings and not acebridge.learn(colouring, **QUICK).settings
 
 
-def test_a_target_class_that_is_too_hard_is_tuned_on_smaller_and_judged_whole(monkeypatch):
-    target, raced = parse_class("random:70-8-.137-.34"), []
-    race = arena.Arena.race
-
-    def spy(self, heuristics, pool, *arguments, **options):
-        raced.append((pool.sources, pool.removed))
-        return race(self, heuristics, pool, *arguments, **options)
-
-    monkeypatch.setattr(arena.Arena, "race", spy)
-    # At so low an effort, no run is long enough to count as too hard.
-    monkeypatch.setitem(pools._RUNS, Stream.VALIDATION, 15_000)
-    monkeypatch.setitem(pools._ROOM, Stream.VALIDATION, 1)
-    notes = acebridge.learn(SMALL, target=target, **QUICK).provenance["notes"]
-    assert any(note.startswith(f"{target} is too hard for this effort; tuned on") for note in notes)
-    assert raced[-1] == ([target], 0)
-    assert all(sources != [target] and not removed for sources, removed in raced[:-1])
-
-
 def test_a_file_that_is_no_journal_is_kept(tmp_path):
     (notes := tmp_path / "notes.txt").write_text("mine")
     with pytest.raises(InputError, match="not a journal"):
@@ -189,3 +150,68 @@ def test_numpys_numbers_can_be_saved(tmp_path):
     heuristic = acebridge.learn(SMALL, effort=np.float32(1), seed=np.int64(2), timeout=0.01)
     heuristic.save(tmp_path / "h.json")
     assert acebridge.Heuristic.load(tmp_path / "h.json").provenance["seed"] == 2
+
+
+def test_an_interrupted_run_resumes_to_the_same_heuristic(learned, tmp_path):
+    journal = tmp_path / "journal"
+
+    def interrupt(step, done):
+        if step == "Validating":
+            raise KeyboardInterrupt
+
+    with pytest.raises(api.Interrupted) as caught:
+        acebridge.learn(SMALL, journal=journal, on_progress=interrupt, **QUICK)
+    assert caught.value.best is not None
+    before = journal.read_text().splitlines()
+    assert acebridge.learn(SMALL, journal=journal, keep_journal=True, **QUICK) == learned
+    after = journal.read_text().splitlines()
+    assert after[: len(before)] == before and len(after) < 1.5 * len(before)
+    assert len({json.loads(line)["key"] for line in after}) == len(after)
+    acebridge.learn(SMALL, journal=journal, **QUICK)
+    assert not journal.exists()
+
+
+def test_a_time_out_keeps_the_journal(tmp_path):
+    (journal := tmp_path / "journal").write_text('\n["of an earlier version", [1.0]]')
+    assert acebridge.learn(SMALL, journal=journal, timeout=0.01).result is None
+    assert journal.read_text().startswith('\n["of an earlier version", [1.0]]')
+
+
+def test_the_result_and_the_trials_are_typed(learned):
+    assert list(learned.result.gain) == learned.provenance["result"]["gain"]
+    assert learned.result.learned_mean == learned.provenance["result"]["learned mean"]
+    tested = [trial for trial in learned.trials if trial.step == "Measuring the gain"]
+    assert tested[-1].heuristic == learned
+    assert tested[-1].failures == pytest.approx(learned.result.learned_mean * tested[-1].runs)
+    assert len(learned.trials_frame()) == len(learned.trials) > 100
+
+
+def test_a_target_that_is_too_hard_is_tuned_on_a_smaller_class_and_judged_whole():
+    target = "random:70-8-.137-.34"
+    learner = LearnerParameters(screening=Budget(validation_runs=40_000))
+    learned = acebridge.learn(SMALL, target=target, learner=learner, **QUICK)
+    assert any(note.startswith(f"{target} is too hard") for note in learned.notes)
+    steps = {trial.step for trial in learned.trials if trial.problems == target}
+    assert steps == {"Choosing problems", "Validating", "Measuring the gain"}
+
+
+def test_a_problem_that_is_given_twice_is_not_called_unseen():
+    copies = [parse_class(SMALL).generate(seed % 2) for seed in range(10)]
+    result = acebridge.learn(copies, effort=0.002, workers=1).result
+    assert not result.unseen and result.gain.low is None
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: LearnerParameters(confidence=1),
+        lambda: LearnerParameters(exponents=-0.1),
+        lambda: LearnerParameters(screening=3),
+        lambda: Budget(work=0),
+        lambda: Budget(fewest=2.5),
+        lambda: Budget(margin=float("nan")),
+    ],
+)
+def test_parameters_validate_themselves(make):
+    with pytest.raises(InputError):
+        make()

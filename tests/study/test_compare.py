@@ -19,7 +19,6 @@ from acebridge.learning.forr.experiment import run_file
 from acebridge.solver import Run
 from acebridge.solving import WrongAnswer
 from acebridge.sources import Generated
-from acebridge.study import running
 from acebridge_problems import InputError, fingerprint, parse_class, read_problem, write_xcsp3
 
 CLASS = "random:20-6-.4-.35"
@@ -161,7 +160,7 @@ def test_a_faulty_solver_costs_one_run(monkeypatch, fault, error):
         return solve(self, problem, search, options)
 
     monkeypatch.setattr(Mac, "solve", faulty)
-    monkeypatch.setattr(running, "GRACE", 0)
+    monkeypatch.setattr("acebridge.evaluation.evaluator.GRACE", 0)
     study = acebridge.compare(CLASS, HEURISTICS, instances=3, timeout=0.5, workers=1)
     assert [i for i, run in enumerate(study.runs) if run["status"] == "unknown"] == [2]
     assert study.runs[2]["error"].startswith(error)

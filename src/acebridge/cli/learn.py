@@ -9,14 +9,14 @@ from acebridge.cli import options
 from acebridge.cli.progress import progress
 
 if TYPE_CHECKING:
-    from acebridge.heuristic import Heuristic
+    from acebridge.learning.result import Learned
 
 
 @click.command()
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
 @click.option("--out", "file", type=click.Path(), required=True, help="The heuristic file.")
 @click.option(
-    "--for", "solver", metavar="SOLVER", help="The solver that will use it.  [default: ace]"
+    "--solver", "--for", metavar="SOLVER", help="The solver that will use it.  [default: ace]"
 )
 @click.option(
     "--target", metavar="SOURCE", multiple=True, help="The large problems that it is for."
@@ -26,9 +26,15 @@ if TYPE_CHECKING:
     type=click.Choice(["best", "advisors", "expressions"]),
     default="best",
     show_default=True,
+    help="Tune a formula, with factors that FORR proposes (best) or without (expressions); "
+    "or weigh Advisors as the papers do.",
 )
 @click.option(
-    "--objective", type=click.Choice(["failures", "time"]), default="failures", show_default=True
+    "--objective",
+    type=click.Choice(["failures", "time"]),
+    default="failures",
+    show_default=True,
+    help="What learning minimises.",
 )
 @click.option(
     "--effort", type=options.POSITIVE, default=1.0, help="1 is about a minute on two cores."
@@ -60,23 +66,34 @@ def learn(sources: tuple[str, ...], file: str, target: tuple[str, ...], **argume
     journal = out.with_name(f".{out.name}.journal") if out.is_file() or not out.exists() else None
     try:
         with progress() as on_progress:
-            heuristic = api.learn(
+            learned = api.learn(
                 options.with_builders(sources),
                 target=options.with_builders(target) or None,
                 journal=journal,
+                keep_journal=True,  # until the result is safely written
                 on_progress=on_progress,
                 **arguments,
             )
     except api.Interrupted as interrupt:
         if interrupt.best:
-            spare = (out.with_stem(f"{out.stem}-interrupted-{number}") for number in count(1))
-            path = next(path for path in spare if not path.exists()) if out.exists() else out
-            interrupt.best.save(path)
-            click.echo(f"Saved the best so far to {path}. The same command resumes.", err=True)
+            click.echo(_save_unfinished(interrupt.best, out), err=True)
         raise
-    heuristic.save(out)
-    click.echo(summary(heuristic))
-    click.echo(f"Saved to {out}")
+    if learned.result is None:
+        click.echo(f"{summary(learned)}\n{_save_unfinished(learned, out)}")
+        return
+    learned.save(out)
+    if journal:
+        journal.unlink(missing_ok=True)
+    click.echo(f"{summary(learned)}\nSaved to {out}")
+
+
+def _save_unfinished(learned: "Learned", out: Path) -> str:
+    """It goes beside an existing file, which may hold a finished result. Returns what to say."""
+    spares = (out.with_stem(f"{out.stem}-interrupted-{number}") for number in count(1))
+    path = next(path for path in spares if not path.exists()) if out.is_file() else out
+    learned.save(path)
+    kept = "" if path == out else f", and left {out} as it was"
+    return f"Saved the best so far to {path}{kept}. The same command resumes."
 
 
 def _files_in(sources: tuple[str, ...]) -> Iterator[Path]:
@@ -90,11 +107,9 @@ def _files_in(sources: tuple[str, ...]) -> Iterator[Path]:
             yield path
 
 
-def summary(heuristic: "Heuristic") -> str:
-    from acebridge.learning.gain import describe_gain
-
-    lines = [*heuristic.provenance["notes"], "Learned:"]
-    lines += [f"  {line}" for line in str(heuristic).splitlines()]
-    if "result" in heuristic.provenance:
-        lines.append(describe_gain(heuristic.provenance["result"]))
+def summary(learned: "Learned") -> str:
+    heading = "Learned:" if learned.result and not learned.result.is_baseline else "Result:"
+    lines = [*learned.notes, heading, *(f"  {line}" for line in str(learned).splitlines())]
+    if learned.result:
+        lines.append(str(learned.result))
     return "\n".join(lines)

@@ -1,1 +1,1 @@
-"""The learners. Each takes a `Task` and returns a `Heuristic`."""
+"""Learning a heuristic: `api.learn` screens candidates in our kernel, and a solver judges them."""

@@ -1,41 +1,51 @@
 """`acebridge.learn`."""
 
 import math
+import re
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias, get_args
 
+from acebridge.adapt import adapt
 from acebridge.engine.mac import SYMMETRY
 from acebridge.engine.network import network_of
 from acebridge.engine.start import load_kernel
 from acebridge.engine.symmetry import interchangeable_values
-from acebridge.heuristic import Heuristic
+from acebridge.evaluation.evaluator import Evaluator
+from acebridge.evaluation.store import Store
+from acebridge.heuristic import Heuristic, parse_heuristic
 from acebridge.heuristic.model import require
-from acebridge.installation import code_digest
-from acebridge.learning.arena import Arena
-from acebridge.learning.default import Screening, screen
-from acebridge.learning.gain import describe_sources, measure_gain
-from acebridge.learning.journal import Journal
-from acebridge.learning.target import judge
-from acebridge.learning.task import OutOfTime, Task, draw
-from acebridge.solver import Native, Options, Propagation, find_solver
+from acebridge.learning import seeds
+from acebridge.learning.final_test import final_test
+from acebridge.learning.forr.automatic import learn_advisors
+from acebridge.learning.judging import Judging, own_search_in_words
+from acebridge.learning.measures import MEASURES
+from acebridge.learning.parameters import LearnerParameters
+from acebridge.learning.racing import Racer
+from acebridge.learning.result import Learned, Result
+from acebridge.learning.screening import Screening
+from acebridge.learning.sizes import Sets, choose_sets, sample_of
+from acebridge.learning.task import Task, describe_sources
+from acebridge.solver import Options, Propagation, find_solver
 from acebridge.solving import own_search, solve, usual_solver
-from acebridge.sources import Stream, loaded, read_sources
+from acebridge.sources import read_sources
+from acebridge.study.cases import identity
 from acebridge.workers import Workers
-from acebridge_problems import Opaque, Problem, fingerprint
+from acebridge_problems import FileKind, Opaque, Problem, check_writable, fingerprint
 
-METHODS = ("best", "advisors", "expressions")
+Method: TypeAlias = Literal["best", "advisors", "expressions"]
 MOST_EFFORT = 10_000
+_JOURNAL = FileKind("a journal of learning", re.compile(rb'\{"key": "|\n\["|\W*\w{0,3}"?$').match)
 
 
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C during `learn`. `best` is the best heuristic so far, if there was one."""
 
-    def __init__(self, best: Heuristic | None) -> None:
+    def __init__(self, best: Learned | None) -> None:
         self.best = best
 
 
@@ -44,7 +54,7 @@ def learn(
     solver: str | None = None,
     *,
     target: object = None,
-    method: str = "best",
+    method: Method = "best",
     objective: Literal["failures", "time"] = "failures",
     effort: float = 1.0,
     timeout: float | None = None,
@@ -55,89 +65,154 @@ def learn(
     smallest_value: bool = False,
     propagation: Propagation | None = None,
     parameters: Mapping[str, object] | None = None,
+    learner: LearnerParameters | None = None,
     journal: str | PathLike[str] | None = None,
+    keep_journal: bool = False,
     on_progress: Callable[[str, float], None] | None = None,
-) -> Heuristic:
-    """Learn a heuristic for `solver` from classes, files, folders, Problems or a solver's models.
+) -> Learned:
+    """Learn a heuristic. It also has `notes`, its final test as `result`, and all its `trials`.
 
-    Its `provenance` holds what it gains ("result") and what else you should know ("notes").
-    With `journal`, a path, the same call after an interrupt skips what was already measured.
+    Args:
+        sources: Classes, files, folders, Builders, Problems or a solver's own models.
+        solver: The solver that will use it. By default the models' own, or else ours.
+        target: The large problems that it is for, in any form that `sources` takes.
+        method: "best"; "expressions", without FORR's proposals; or "advisors", FORR alone.
+        objective: What to minimise.
+        effort: Scales the budget, which counts work. 1 is about a minute on two cores.
+        timeout: Seconds, after which the best so far is returned, with no `result`.
+        seed: The same seed gives the same heuristic on any number of workers.
+        workers: The processes to use. By default, one for each core.
+        cluster: The address of a Dask scheduler, to run on its workers.
+        colours: For DIMACS graphs.
+        smallest_value: Learn a variable order only.
+        propagation: The strength to learn under. By default, the solver's usual one.
+        parameters: Your own settings for the solver, which learning never overrides.
+        learner: How to spend the effort.
+        journal: A file for the runs, so that the same call resumes after being cut short.
+        keep_journal: Keep that file even when learning finishes.
+        on_progress: Called with the name of the step and the share that is done.
     """
-    require(method in METHODS, f"the method must be one of {', '.join(METHODS)}, not {method!r}")
-    require(objective in ("failures", "time"), "the objective must be failures or time")
+    for name, value, known in (
+        ("method", method, get_args(Method)),
+        ("objective", objective, MEASURES),
+    ):
+        require(value in known, f"the {name} must be one of {', '.join(known)}, not {value!r}")
     require(0 < effort <= MOST_EFFORT, f"the effort must be above 0 and at most {MOST_EFFORT}")
     effort, seed = float(effort), int(seed)  # numpy's numbers cannot be saved
     options = Options(timeout, seed=seed, propagation=propagation, parameters=parameters or {})
-    deadline = math.inf if timeout is None else time.monotonic() + timeout
-    # A builder's seeds are apart from the first few, which `compare` and users take.
-    seeds = range(first := 1000 * (1 + seed % 10**6), first + 10)
-    task = Task(
-        read_sources(sources, colours, seeds), objective=objective, effort=effort, seed=seed
-    )
-    task.targets = [] if target is None else read_sources(target, colours, seeds)
-    given = [source for source in task.sources + task.targets if isinstance(source, Problem)]
-    task.solver = solver or (usual_solver(given[0]) if given else "ace")
-    task.options, task.deadline = replace(options, timeout=None), deadline
-    task.orders_values, task.on_progress = not smallest_value, on_progress or task.on_progress
-    if options.parameters:  # one that the solver refuses must not wait for the end to say so
+    task = Task([], objective=objective, orders_values=not smallest_value, effort=effort, seed=seed)
+    task.options, task.parameters = replace(options, timeout=None), learner or task.parameters
+    task.deadline = math.inf if timeout is None else time.time() + timeout
+    task.on_progress = on_progress or task.on_progress
+    _read(task, sources, target, colours)
+    task.solver = solver or (usual_solver(task.given[0]) if task.given else "ace")
+    if parameters:  # one that the solver refuses must not wait for the end to say so
         solve(Problem("trial", ["x"], [range(2)]), solver=task.solver, parameters=parameters)
-    record: dict[str, Any] = {
+    if journal:
+        check_writable(journal, _JOURNAL)
+    record = {
         "sources": describe_sources(task.sources),
         "target": describe_sources(task.targets) or None,
         "solver": f"{task.solver} {find_solver(task.solver).version()}",
-        "method": method,
-        "objective": objective,
-        "effort": effort,
-        "seed": seed,
+        "method": method, "objective": objective, "effort": effort, "seed": seed,
         "acebridge": version("acebridge"),
-        "fingerprints": [fingerprint(problem) for problem in given],
+        "fingerprints": [fingerprint(problem) for problem in task.given],
     }
-    context = (dict(record), code_digest())
-    measurements = Journal(Path(journal) if journal else None, context)
-
-    def recorded(heuristic: Heuristic) -> Heuristic:
-        provenance = {**record, "notes": task.notes, **heuristic.provenance}
-        return replace(heuristic, name="learned", provenance=provenance)
-
     try:
         with Workers(workers, cluster, prepare=load_kernel) as pool:
-            record["result"] = _learn(Arena(task, pool, measurements), method)
-    except OutOfTime:
+            store = Store(Path(journal) if journal else None)
+            best, result = _learn(task, Evaluator(pool, store, until=task.deadline), method)
+    except TimeoutError:
         task.notes.append(
             "Time ran out. This is the best so far, and its gain was not measured."
             if task.best
             else "Time ran out before anything was learned. This is the solver's default."
         )
+        return _learned(task, task.best or own_search(task.solver, "default"), record)
     except KeyboardInterrupt:
         task.notes.append("Interrupted. This is the best so far, and its gain was not measured.")
-        raise Interrupted(task.best and recorded(task.best)) from None
-    measurements.discard()
-    return recorded(task.best or own_search(task.solver, "default"))
+        raise Interrupted(task.best and _learned(task, task.best, record)) from None
+    if journal and not keep_journal:
+        Path(journal).unlink(missing_ok=True)
+    return _learned(task, best, record, result)
 
 
-def _learn(arena: Arena, method: str) -> dict[str, Any]:
-    """Leaves the heuristic in `task.best`, and returns its gain."""
-    task = arena.task
-    models = [source for source in task.sources + task.targets if isinstance(source, Problem)]
-    if task.solver != "ace" and any(type(c) is Opaque for m in models for c in m.constraints):
-        screening = Screening([])
+def _read(task: Task, sources: object, target: object, colours: int | None) -> None:
+    """A problem that is given twice counts once, or it could be both learned and tested on."""
+    # A builder's seeds are apart from the first few, which `compare` and users take.
+    builds = range(first := 1000 * (1 + task.seed % 10**6), first + 10)
+    known: dict[str, Problem] = {}
+    for given, found in ((sources, task.sources), (target, task.targets)):
+        read = (
+            [] if given is None and found is task.targets else read_sources(given, colours, builds)
+        )
+        found += dict.fromkeys(
+            known.setdefault(identity(each), each) if isinstance(each, Problem) else each
+            for each in read
+        )
+    task.identities = {problem: key for key, problem in known.items()}
+
+
+def _learn(task: Task, evaluator: Evaluator, method: Method) -> tuple[Heuristic, Result]:
+    if task.solver == "ace":
+        racer, sets, (baseline, *others) = _screen(task, evaluator, method)
+        # Whoever asks for the papers' learner gets its result, and is told how a classic compares.
+        best = others[0]
+        if method != "advisors":
+            best = racer.select([baseline, *others], sets.largest, sets.validation, sets.training)[
+                0
+            ]
     else:
-        screening = screen(arena, method)
-    finalists, sources = screening.finalists, screening.sources or task.targets or task.sources
-    task.sources = screening.telling or task.sources
-    task.best = finalists[0] if task.solver == "ace" else judge(task, finalists, arena.workers)
-    baseline = screening.baseline if task.solver == "ace" else None
-    gain = measure_gain(task, task.best, baseline or Native("default"), sources, arena.workers)
-    allowed = task.options.parameters.get("symmetry", True)
-    if task.counts_work and allowed and _has_interchangeable_values(task):
-        task.best = replace(task.best, settings=SYMMETRY)
+        # Screening ranks complete searches in our kernel, which foretell nothing of these.
+        skip = any(p.objective or Opaque in map(type, p.constraints) for p in task.given)
+        judging = Judging(task, evaluator)
+        best = judging.learn(list if skip else lambda: _screen(task, evaluator, method)[2])
+        racer, sets, baseline = judging.racer, judging.sets, judging.default
+    task.best = best
+    if best == baseline:
+        task.notes.append(f"Nothing learned beat {baseline.name}, so that is the result.")
+    may_reject = method != "advisors" or task.solver != "ace"
+    best, result = final_test(racer, best, baseline, sets.tested, may_reject)
+    timed = task.solver == "ace" and task.objective == "time"
+    allowed = timed and "symmetry" not in task.options.parameters
+    if allowed and interchangeable_values(network_of(sample_of(task, sets.tested))):
+        best = replace(best, settings=SYMMETRY)
         task.notes.append(
             "The values are interchangeable, so the result also sets ace's symmetry parameter, "
-            "which shortens refutations. The gain is that of the order alone."
+            "which shortens refutations. The figures are those of the order alone."
         )
-    return gain
+    return best, result
 
 
-def _has_interchangeable_values(task: Task) -> bool:
-    samples = draw(task.targets or task.sources, task.seed, Stream.VALIDATION, 3)
-    return any(interchangeable_values(network_of(loaded(each))) for each in samples)
+def _screen(
+    task: Task, evaluator: Evaluator, method: Method
+) -> tuple[Racer, Sets, list[Heuristic]]:
+    """The best classic, and then what our kernel learns while it imitates the solver."""
+    # In another solver a node costs far more than scoring it, so failures stand for time.
+    objective = task.objective if task.solver == "ace" else "failures"
+    budget = task.parameters.timing if objective == "time" else task.parameters.screening
+    abilities = find_solver(task.solver).abilities
+    options = task.options if task.solver == "ace" else Options(propagation=task.propagation)
+    racer = Racer(task, evaluator, "ace", options, MEASURES[objective], budget, checked=False)
+    racer.prepared = lambda candidate: adapt(candidate, abilities)[0]
+    sets = choose_sets(racer, [parse_heuristic(name) for name in seeds.SCOUTS])
+    racer.step, classics = "Racing the classics", list(map(parse_heuristic, seeds.BASELINES))
+    baseline = classics[racer.race(classics, sets.validation, task.parameters.classics)[0][0]]
+    task.best = task.best or baseline
+    if method == "advisors":
+        return racer, sets, [baseline, learn_advisors(task)]
+    return racer, sets, [baseline, *Screening(racer, sets, method == "best").candidates()]
+
+
+def _learned(
+    task: Task, best: Heuristic, record: dict[str, Any], result: Result | None = None
+) -> Learned:
+    provenance = {**record, "notes": task.notes, **best.provenance}
+    if words := own_search_in_words(best, task.solver):
+        provenance["own search"] = words
+    if result:
+        provenance["result"] = {name.replace("_", " "): x for name, x in vars(result).items()}
+        provenance["result"]["gain"] = list(result.gain)
+    learned = Learned(**vars(replace(best, name="learned", provenance=provenance)))
+    learned.result, learned.trials = result, tuple(task.trials.values())
+    return learned

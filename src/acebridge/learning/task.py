@@ -8,17 +8,14 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from acebridge.heuristic import Heuristic
-from acebridge.solver import Options
-from acebridge.solving import usual_solver
+from acebridge.learning.parameters import LearnerParameters
+from acebridge.learning.result import Trial
+from acebridge.solver import Options, Propagation, find_solver
 from acebridge.sources import Generated, Instance, Shuffled, Source, Stream
-from acebridge_problems import Problem, ProblemClass
+from acebridge_problems import Problem
 
 FILES_TO_SPLIT = 5
 """With fewer problems than this, every stream draws on all of them."""
-
-
-class OutOfTime(Exception):
-    """`Task.best` is then the result."""
 
 
 @dataclass
@@ -31,46 +28,47 @@ class Task:
     orders_values: bool = True
     """False holds the heuristic to the smallest value first."""
     effort: float = 1.0
-    """Scales every budget. Budgets count work, never seconds."""
     seed: int = 0
     options: Options = field(default_factory=Options)
     """The propagation and the user's solver parameters to learn under."""
+    parameters: LearnerParameters = field(default_factory=LearnerParameters)
     deadline: float = math.inf
+    """A time of `time.time()`, which the workers of a cluster share."""
     on_progress: Callable[[str, float], None] = lambda step, done: None
     best: Heuristic | None = None
     """Learners keep their best so far here, for a time-out or an interrupt."""
     notes: list[str] = field(default_factory=list)
-    """What the user should be told, a sentence each."""
+    trials: dict[object, Trial] = field(default_factory=dict)
+    identities: dict[Problem, str] = field(default_factory=dict)
+    """Of the given problems. Two have the same only if they are the same."""
 
     @property
-    def counts_work(self) -> bool:
-        """In other solvers a node costs far more than scoring it, so failures stand for time."""
-        return self.objective == "time" and self.solver == "ace"
+    def given(self) -> list[Problem]:
+        """The sources and targets that are not classes."""
+        return [each for each in self.sources + self.targets if isinstance(each, Problem)]
 
     @property
-    def is_generated(self) -> bool:
-        return all(isinstance(source, ProblemClass) for source in self.sources)
-
-    @property
-    def grows(self) -> bool:
-        """Whether it is meant for larger problems of its classes, with no target named."""
-        return self.is_generated and not self.targets
+    def propagation(self) -> Propagation | None:
+        """The strength at which our kernel imitates the solver. None keeps globals whole."""
+        abilities = find_solver(self.solver).abilities
+        if self.options.propagation or self.solver == "ace" or abilities.constraints:
+            return self.options.propagation
+        return abilities.propagation
 
     def advance(self, step: str, done: float) -> None:
-        """Report that the share `done` of a step is over. Raises OutOfTime past the deadline."""
-        self.on_progress(step, done)
-        if time.monotonic() > self.deadline:
-            raise OutOfTime
-
-    def instances(self, stream: Stream, count: int) -> list[Instance]:
-        return draw(self.sources, self.seed, stream, count)
+        """Report that the share `done` of a step is over. Past the deadline, raise TimeoutError."""
+        self.on_progress(step, min(done, 1))
+        if time.time() > self.deadline:
+            raise TimeoutError
 
 
-def draw(sources: list[Source], seed: int, stream: Stream, count: int) -> list[Instance]:
+def draw(
+    sources: list[Source], seed: int, stream: Stream, count: int, largest: float = math.inf
+) -> list[Instance]:
     """The first `count` problems of a stream.
 
     Classes generate them. Given problems are dealt to training, validation and the report as
-    3:1:1, and come round again as shuffled copies.
+    3:1:1, and come round again as shuffled copies. Those of over `largest` variables are left out.
     """
     given = [source for source in sources if isinstance(source, Problem)]
     random.Random(seed).shuffle(given)
@@ -79,10 +77,12 @@ def draw(sources: list[Source], seed: int, stream: Stream, count: int) -> list[I
         by_size = sorted(given, key=lambda problem: -len(problem.names))  # each gets every size
         share = {problem for place, problem in enumerate(by_size) if place % 5 in dealt}
         given = [problem for problem in given if problem in share]
-    own = [source for source in sources if not isinstance(source, Problem)] + given
+    largest = max(largest, min((len(problem.names) for problem in given), default=0))
+    own = [source for source in sources if not isinstance(source, Problem)]
+    used = own + [problem for problem in given if len(problem.names) <= largest]
     instances: list[Instance] = []
     for index in range(count):
-        turn, source = index // len(own), own[index % len(own)]
+        turn, source = index // len(used), used[index % len(used)]
         if not isinstance(source, Problem):
             instances.append(Generated(source, seed, turn, stream))
         else:
@@ -91,11 +91,6 @@ def draw(sources: list[Source], seed: int, stream: Stream, count: int) -> list[I
     return instances
 
 
-def as_modelled(instances: list[Instance], solver: str) -> list[Instance]:
-    """Without the shuffled copies of that solver's own models, which keep only a description."""
-
-    def is_copy(instance: Instance) -> bool:
-        original = instance.original if isinstance(instance, Shuffled) else None
-        return isinstance(original, Problem) and usual_solver(original) == solver != "ace"
-
-    return [instance for instance in instances if not is_copy(instance)]
+def describe_sources(sources: list[Source]) -> str:
+    names = [source.name if isinstance(source, Problem) else str(source) for source in sources]
+    return ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more"

@@ -62,7 +62,7 @@ def read_cases(
         if isinstance(source, Problem):
             if sweep is not None:
                 raise InputError(f"a sweep needs a class, and {source.name} is one problem")
-            cases.append(Case(source, source.name, label, _identity(source), path=path))
+            cases.append(Case(source, source.name, label, identity(source), path=path))
             continue
         for problem_class, point in _swept(source, sweep):
             RUNS.check(len(cases) + (count or INSTANCES), "the study")
@@ -110,7 +110,7 @@ def _labelled(
         yield from (("given problems", source, path) for source in read_sources(sources, colours))
 
 
-def _identity(problem: Problem) -> str:
+def identity(problem: Problem) -> str:
     content = f"{fingerprint(problem)} {sorted(problem.auxiliary)}"
     if problem.origin:
         # A Problem leaves out parts of the user's model. Unless the origin holds it in full as

@@ -4,47 +4,46 @@ import math
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
-from acebridge.solver import Run, find_solver
-from acebridge.solving import WrongAnswer, checked_run
+from acebridge.evaluation.evaluator import Evaluator, Request
+from acebridge.evaluation.store import Record, Store
+from acebridge.solver import Options
+from acebridge.solving import WrongAnswer
 from acebridge.sources import Stream, loaded
-from acebridge.study.journal import Record, appending, read_journal
+from acebridge.study.folder import JOURNAL
 from acebridge.study.plan import Cell, Plan
-from acebridge.workers import OUT_OF_MEMORY, Lost, Workers, deadline
-from acebridge_problems import InputError, Problem, fingerprint, shuffled
-
-GRACE = 10.0
-"""A solver has hung once it has taken twice its time limit and these seconds."""
+from acebridge.workers import Workers
+from acebridge_problems import Problem, fingerprint, shuffled
 
 
 def run_plan(
     plan: Plan, workers: Workers, folder: Path | None, on_progress: Callable[[str, float], None]
 ) -> list[Record]:
     """The records of all runs, by instance, then seed, then entrant."""
-    stored, ledger, pending = read_journal(folder) if folder else {}, Ledger(plan), []
-    for cell in plan.cells():
-        record = stored.get(plan.key(cell)) if stored else None
-        # Unless a limit is given, fewer workers leave more memory to a run that lacked it.
-        if record and record.get("workers", 0) <= workers.count:
-            ledger.add(cell, record)
-        else:
-            pending.append(cell)
-    total = len(ledger.records) + len(pending)
-    memory = plan.memory and plan.memory * 1e9
-    results = workers.stream(run_cell, pending, Bench(plan), group=lambda c: c.case, memory=memory)
-    with appending(folder) as append, closing(results):
-        for index, result in results:
-            cell = pending[index]
-            record = _failed(plan, cell, result.cause) if isinstance(result, Lost) else result
-            if result == OUT_OF_MEMORY and not memory:
-                record["workers"] = workers.count
-            record = _labelled(plan, cell, record)
-            if folder:
-                versions = plan.entrants[cell.entrant].versions
-                append({"key": plan.key(cell), "run": record, "versions": versions})
-            ledger.add(cell, record)
-            on_progress(f"{len(ledger.records):,} of {total:,} runs", len(ledger.records) / total)
+
+    @cache
+    def seeded(entrant: int, repeat: int) -> Options:
+        options = plan.entrants[entrant].options
+        return replace(options, seed=options.seed + repeat)
+
+    def request(cell: Cell) -> Request:
+        entrant, options = plan.entrants[cell.entrant], seeded(cell.entrant, cell.repeat)
+        key = plan.key(cell)
+        return Request(key, cell.case, cell.repeat, entrant.solver, entrant.search, options)
+
+    def entry(index: int, record: Record) -> Record:
+        versions = plan.entrants[cells[index].entrant].versions
+        return {"run": _labelled(plan, cells[index], record), "versions": versions}
+
+    cells, ledger = list(plan.cells()), Ledger(plan)
+    store = Store(folder / JOURNAL if folder else None)
+    evaluator = Evaluator(workers, store, plan.memory and plan.memory * 1e9)
+    with closing(evaluator.run(Bench(plan), list(map(request, cells)), entry=entry)) as results:
+        for done, (index, record) in enumerate(results, 1):
+            ledger.add(cells[index], record)
+            on_progress(f"{done:,} of {len(cells):,} runs", done / len(cells))
     return [ledger.records[cell] for cell in sorted(ledger.records)]
 
 
@@ -104,13 +103,6 @@ def _labelled(plan: Plan, cell: Cell, record: Record) -> Record:
     return kept | names | {"set": case.set, "seed": plan.options.seed + cell.repeat} | swept
 
 
-def _failed(plan: Plan, cell: Cell, cause: str) -> Record:
-    spent = (plan.options.timeout or 0.0) if cause == "hung" else 0.0
-    solver = find_solver(plan.entrants[cell.entrant].solver)
-    propagation = plan.options.propagation or solver.abilities.propagation
-    return Run("unknown", seconds=spent, propagation=propagation).as_json() | {"error": cause}
-
-
 @dataclass
 class Bench:
     """A worker's copy of the plan, with the problem that it last worked on."""
@@ -119,32 +111,15 @@ class Bench:
     original: tuple[int, Problem, str] | None = None
     copy: tuple[tuple[int, int], Problem] | None = None
 
-    def load(self, case: int, repeat: int) -> tuple[Problem, str]:
+    def load(self, case: int, repeat: int) -> tuple[Problem, Record]:
         """The problem to search, and the hash of the instance that it is a copy of."""
         if not self.original or self.original[0] != case:
             problem = loaded(self.plan.cases[case].instance)
             self.original = case, problem, fingerprint(problem)
         _, problem, digest = self.original
         if not repeat or problem.origin:  # a user's own model cannot be shuffled
-            return problem, digest
+            return problem, {"hash": digest}
         if not self.copy or self.copy[0] != (case, repeat):
             seed = (self.plan.options.seed, int(Stream.TEST), repeat)
             self.copy = (case, repeat), shuffled(problem, seed)
-        return self.copy[1], digest
-
-
-def run_cell(bench: Bench, cell: Cell) -> Record:
-    problem, digest = bench.load(cell.case, cell.repeat)
-    entrant = bench.plan.entrants[cell.entrant]
-    options = replace(entrant.options, seed=entrant.options.seed + cell.repeat)
-    try:
-        with deadline(None if options.timeout is None else 2 * options.timeout + GRACE):
-            run = checked_run(find_solver(entrant.solver), problem, entrant.search, options)
-    except (WrongAnswer, MemoryError):
-        raise
-    except Exception as error:
-        cause = f"refused: {error}" if isinstance(error, InputError) else f"crashed ({error!r})"
-        return _failed(bench.plan, cell, cause) | {"hash": digest}
-    run.solution = None
-    adapted = {"adapted": list(run.adapted)} if run.adapted else {}  # as JSON gives it back
-    return run.as_json() | adapted | {"hash": digest}
+        return self.copy[1], {"hash": digest}

@@ -8,8 +8,8 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from acebridge.evaluation.store import Record
 from acebridge.study import statistics
-from acebridge.study.journal import Record
 from acebridge.study.optimisation import bound_gap
 from acebridge.study.plan import Plan
 from acebridge.study.running import answer, finished

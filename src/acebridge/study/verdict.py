@@ -3,8 +3,8 @@
 import math
 from collections import Counter
 
+from acebridge.evaluation.store import Record
 from acebridge.quality import gap
-from acebridge.study.journal import Record
 from acebridge.study.optimisation import horizon
 from acebridge.study.plan import Plan
 from acebridge.study.running import finished

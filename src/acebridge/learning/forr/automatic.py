@@ -16,8 +16,8 @@ from acebridge.kernel.metrics import Subject
 from acebridge.kernel.state import State
 from acebridge.learning.forr.learner import YARDSTICK, Learner
 from acebridge.learning.forr.settings import Restructuring, Settings
-from acebridge.learning.task import Task
-from acebridge.solver import Options, find_solver
+from acebridge.learning.task import Task, draw
+from acebridge.solver import Options
 from acebridge.sources import Stream, loaded
 
 RUNS, PROBLEMS, TRIALS = 3, 200, 60
@@ -51,7 +51,7 @@ def _prepare(task: Task, stream: Stream, count: int) -> list[State]:
     """Fewer of large problems, since they are all held at once."""
     networks: list[State] = []
     size = 0
-    for instance in task.instances(stream, count):
+    for instance in draw(task.sources, task.seed, stream, count):
         task.advance("Preparing problems", len(networks) / count)
         networks.append(network := network_of(loaded(instance)))
         size += len(network.slot_value) + len(network.link_to) + len(network.rows)
@@ -68,8 +68,7 @@ class _Course:
         without = PROBING if task.orders_values else (*PROBING, *_ON_VALUES)
         self.settings = settings or Settings(without=without)
         self.networks = _prepare(task, Stream.TRAINING, problems)
-        propagation = task.options.propagation or find_solver(task.solver).abilities.propagation
-        self.options = Options(propagation=propagation, work_limit=work / 20)
+        self.options = Options(propagation=task.propagation, work_limit=work / 20)
 
     def watch(self, learner: Learner, step: str, work: float, attempts: float) -> None:
         """From now on, `learner` reports its progress and raises _Spent after `work` more."""
@@ -78,7 +77,7 @@ class _Course:
         def on_attempt() -> None:
             share = max((learner.work - done) / work, (learner.attempts - tried) / attempts)
             self.task.advance(step, min(share, 1))
-            if (left := self.task.deadline - time.monotonic()) < math.inf:
+            if (left := self.task.deadline - time.time()) < math.inf:
                 learner.options = replace(learner.options, timeout=max(left, 0))
             if learner.work - done > work:
                 raise _Spent

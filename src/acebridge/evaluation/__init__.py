@@ -1,0 +1,1 @@
+"""Running solvers on many problems, for learning and for studies alike."""

@@ -116,7 +116,7 @@ def _table(text: str, delimiter: str) -> list[tuple[str, float]] | None:
 
 def _number(text: str, delimiter: str, line: int) -> float:
     """Where commas do not separate the cells, one may be the decimal mark."""
-    if _GROUPED.fullmatch(text) and ("," in text or delimiter == ";"):
+    if _GROUPED.fullmatch(text) and ("," in text or delimiter != ","):
         raise InputError(
             f"line {line}: {text!r} could have a decimal mark or a thousands separator; "
             "write it without separators, or with a fourth decimal"

@@ -121,6 +121,8 @@ def notes(plan: Plan, rows: list[Row], records: list[Record]) -> list[str]:
             found.append(f"(!) {title} was learned on {row.learned_on} of these instances.")
         for error, count in Counter(r["error"] for r in own if "error" in r).most_common(3):
             found.append(f"{title}, {count} of {row.runs} runs: {error}.")
+        if any("objective" in run and "improvements" not in run for run in own):
+            found.append(f"{title} gave no times of solutions, so they count from a run's end.")
         if adapted := dict.fromkeys(change for r in own for change in r.get("adapted", ())):
             found.append(f"{title} was adapted: {'; '.join(list(adapted)[:5])}.")
     if any("threads" in record for record in records):

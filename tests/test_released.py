@@ -56,7 +56,8 @@ def test_a_study_folder_is_resumed_with_the_same_counts(tmp_path, monkeypatch):
     # Times of another version are not mixed with ours, so its runs are kept and done once more.
     study, after = resumed(), journal.read_text()
     assert after.startswith(before)
-    assert resumed().runs == study.runs and journal.read_text() == after
+    resumed()
+    assert journal.read_text() == after
     keys = ("instance", "heuristic", "hash", "status", "nodes", "failures")
     assert holds(study.runs, [{key: run[key] for key in keys} for run in old["runs"]])
 

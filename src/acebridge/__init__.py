@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     from acebridge.exporting import export
     from acebridge.heuristic import Advisor, Heuristic, Restarts, Stage, parse_heuristic
     from acebridge.learning.api import Interrupted, learn
+    from acebridge.learning.parameters import LearnerParameters
+    from acebridge.learning.result import Learned
     from acebridge.solver import Options, Run
     from acebridge.solving import WrongAnswer, solve
     from acebridge.study.comparing import compare
@@ -21,6 +23,8 @@ _HOMES = {
     "Heuristic": "acebridge.heuristic",
     "InputError": "acebridge_problems",
     "Interrupted": "acebridge.learning.api",
+    "Learned": "acebridge.learning.result",
+    "LearnerParameters": "acebridge.learning.parameters",
     "Options": "acebridge.solver",
     "Problem": "acebridge_problems",
     "Restarts": "acebridge.heuristic",
@@ -41,6 +45,8 @@ __all__ = [
     "Heuristic",
     "InputError",
     "Interrupted",
+    "Learned",
+    "LearnerParameters",
     "Options",
     "Problem",
     "Restarts",

@@ -17,7 +17,8 @@ from acebridge.cli import ace
 from acebridge.solver import Native
 from acebridge.study.best import best_known
 from acebridge.study.cases import Case
-from acebridge.study.plan import Entrant, Plan
+from acebridge.study.plan import Cell, Entrant, Plan
+from acebridge.study.running import Ledger
 from acebridge_problems import Objective
 
 TEN_SECONDS = Options(timeout=10)
@@ -111,6 +112,15 @@ def test_problems_to_satisfy_or_refute_get_tables_of_their_own():
     first, _, quality, *_ = study.tables()
     assert [table.body[0][2] for table in (first, quality)] == ["2/2", "1/1"]
     assert [row.primal_integral for row in study.summary] == [0.1, 0.2]
+
+
+@pytest.mark.parametrize(("maximise", "bound"), [(False, 11), (True, 9)])
+def test_a_solution_beyond_another_runs_bound_stops_the_study(maximise, bound):
+    ledger = Ledger(study_of([[run()] * 3], maximise=maximise).plan)
+    ledger.add(Cell(0, 0, 0), run((1, 10)))
+    ledger.add(Cell(0, 0, 1), run() | {"bound": 10})
+    with pytest.raises(acebridge.WrongAnswer, match=f"h2 .* the bound {bound}, .* h0 .* found 10"):
+        ledger.add(Cell(0, 0, 2), run() | {"bound": bound})
 
 
 def cases_at(*paths):

@@ -68,7 +68,7 @@ def main() -> None:
     sys.set_int_max_str_digits(0)  # a count can have any number of digits
     if sys.stdout is None:  # it was closed, so a write to it must fail
         sys.stdout = _Output(io.FileIO(os.open(os.devnull, os.O_RDONLY), "w"))
-    elif sys.stdout is sys.__stdout__:
+    elif isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout is sys.__stdout__:
         sys.stdout = _Output(
             sys.stdout.buffer, sys.stdout.encoding, "backslashreplace", line_buffering=True
         )

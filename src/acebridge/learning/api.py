@@ -32,7 +32,7 @@ from acebridge.learning.sizes import Sets, choose_sets, sample_of
 from acebridge.learning.task import Task, describe_sources
 from acebridge.solver import Options, Propagation, find_solver
 from acebridge.solving import own_search, solve, usual_solver
-from acebridge.sources import read_sources
+from acebridge.sources import Sources, read_sources
 from acebridge.study.cases import identity
 from acebridge.workers import Workers
 from acebridge_problems import FileKind, Opaque, Problem, check_writable, fingerprint
@@ -50,10 +50,10 @@ class Interrupted(KeyboardInterrupt):
 
 
 def learn(
-    sources: object,
+    sources: Sources,
     solver: str | None = None,
     *,
-    target: object = None,
+    target: Sources | None = None,
     method: Method = "best",
     objective: Literal["failures", "time"] = "failures",
     effort: float = 1.0,

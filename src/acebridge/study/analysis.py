@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
+from acebridge.evaluation.store import Record
 from acebridge.study import verdict
 from acebridge.study.optimisation import judged
 from acebridge.study.plan import Plan
@@ -25,7 +26,7 @@ _TITLES = {
 @dataclass(repr=False)
 class Analysis:
     plan: Plan
-    runs: list[dict[str, Any]]
+    runs: list[Record]
     """By instance, then seed, then solver and heuristic."""
 
     def __post_init__(self) -> None:

@@ -1,15 +1,15 @@
 """The quality of each run on a model with an objective."""
 
 from collections.abc import Sequence
-from typing import Any
 
+from acebridge.evaluation.store import Record
 from acebridge.quality import gap, primal_integral
 from acebridge.study.plan import Plan
 from acebridge.study.running import answer, finished
 from acebridge_problems import Problem
 
 
-def judged(plan: Plan, records: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def judged(plan: Plan, records: list[Record]) -> list[Record]:
     """The records, with `gap` and `primal_integral` on each instance that is optimised.
 
     Where any solution is known they get `best` too, and `first_solution` if they found one.
@@ -33,11 +33,11 @@ def judged(plan: Plan, records: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return result
 
 
-def _is_bounded(run: dict[str, Any]) -> bool:
+def _is_bounded(run: Record) -> bool:
     return "objective" in run and "bound" in run
 
 
-def _quality(run: dict[str, Any], best: float | None, limit: float) -> dict[str, float]:
+def _quality(run: Record, best: float | None, limit: float) -> dict[str, float]:
     known = {} if best is None else {"best": best}
     if best is None or "objective" not in run:
         return known | {"gap": 1.0, "primal_integral": 1.0}
@@ -49,7 +49,7 @@ def _quality(run: dict[str, Any], best: float | None, limit: float) -> dict[str,
     }
 
 
-def improvements(run: dict[str, Any]) -> list[Sequence[float]]:
+def improvements(run: Record) -> list[Sequence[float]]:
     """A solution whose time the solver did not report counts from the end of the run."""
     steps = list(run.get("improvements", ()))
     if "objective" in run and (not steps or gap(steps[-1][1], run["objective"]) > 1e-9):
@@ -57,7 +57,7 @@ def improvements(run: dict[str, Any]) -> list[Sequence[float]]:
     return steps
 
 
-def horizon(plan: Plan, records: list[dict[str, Any]]) -> float:
+def horizon(plan: Plan, records: list[Record]) -> float:
     """The seconds that the primal integral covers.
 
     That is the time limit. Without one, or if another limit stopped runs, it is the longest run.
@@ -71,6 +71,6 @@ def horizon(plan: Plan, records: list[dict[str, Any]]) -> float:
     return options.timeout
 
 
-def bound_gap(run: dict[str, Any]) -> float | None:
+def bound_gap(run: Record) -> float | None:
     """How far the run is from its own proof."""
     return gap(run["objective"], run["bound"]) if _is_bounded(run) else None

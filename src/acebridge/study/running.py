@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cache
+from operator import itemgetter
 from pathlib import Path
 
 from acebridge.evaluation.evaluator import Evaluator, Request
@@ -71,11 +72,13 @@ class Ledger:
         self.plan = plan
         self.records: dict[Cell, Record] = {}
         self._first: dict[tuple[int, str], tuple[Record, object]] = {}
+        self._extremes: dict[int, dict[str, Record]] = {}
 
     def add(self, cell: Cell, stored: Record) -> None:
         record = self.records[cell] = _labelled(self.plan, cell, stored)
         if record.get("hash") in self.plan.entrants[cell.entrant].learned_on:
             record["learned_on"] = True
+        self._check_bounds(cell.case, record)
         claims: dict[str, object] = {"status": answer(record)}
         if finished(record) and self.plan.options.solution_limit is None:
             claims |= {key: record[key] for key in ("solutions", "objective") if key in record}
@@ -88,6 +91,25 @@ class Ledger:
                     f"two runs disagree on the {claim} of {record['instance']}: "
                     f"{_who(first)} says {earlier}, and {_who(record)} says {said}"
                 )
+
+    def _check_bounds(self, case: int, record: Record) -> None:
+        """The best solution of any run must respect the tightest bound of any other."""
+        problem = self.plan.cases[case].instance
+        if not isinstance(problem, Problem) or not problem.objective:
+            return
+        better, worse = (max, min) if problem.objective.maximise else (min, max)
+        known = self._extremes.setdefault(case, {})
+        for key, choose in (("objective", better), ("bound", worse)):
+            if key in record:
+                known[key] = choose(known.get(key, record), record, key=itemgetter(key))
+        if len(known) < 2:
+            return
+        found, bound = known["objective"]["objective"], known["bound"]["bound"]
+        if better(found, bound) == found and not _agree(float(found), float(bound)):
+            raise WrongAnswer(
+                f"two runs disagree on {record['instance']}: {_who(known['bound'])} gives the "
+                f"bound {bound}, and {_who(known['objective'])} found {found}"
+            )
 
 
 def _who(record: Record) -> str:

@@ -1,4 +1,4 @@
-"""Dealing tasks to a Dask cluster.
+"""Running tasks on a Dask cluster.
 
 Each thread of a Dask worker hands its tasks to a lasting process of its own, as this machine's
 pool does. So threads do not share a GIL, and a solver that hangs or crashes costs one task.

@@ -1,4 +1,4 @@
-"""Dealing tasks to the worker processes of this machine."""
+"""Running tasks on the worker processes of this machine."""
 
 import itertools
 import os
@@ -41,7 +41,7 @@ class Job:
 
 
 class Worker(Process):
-    """It inherits the job that it was forked for. Later ones reach it as pickles."""
+    """A worker process. It inherits the job that it was forked for, and gets later ones pickled."""
 
     def __init__(self, job: Job) -> None:
         self.first_job = job
@@ -93,16 +93,16 @@ class Pool:
         waiting, deaths = job.grouped(), Counter[int]()
         memory, watched = job.memory or memory_share(self.count), time.monotonic()
         try:
-            self._deal(job, waiting)
+            self._assign(job, waiting)
             while busy := self._busy():
                 if cancelled():
                     raise CancelledError
                 ready: list[Any] = wait(busy, _WATCH_SECONDS)  # type: ignore[arg-type]
                 ended = [self._collect(worker, waiting, deaths) for worker in ready]
                 if time.monotonic() > watched + _WATCH_SECONDS:
-                    ended += self._stop_gluttons(memory, waiting)
+                    ended += self._enforce_memory(memory, waiting)
                     watched = time.monotonic()
-                self._deal(job, waiting)
+                self._assign(job, waiting)
                 yield from filter(None, ended)
         except BaseException:
             self.close()
@@ -111,7 +111,7 @@ class Pool:
     def _busy(self) -> list[Worker]:
         return [worker for worker in self.workers if worker.task is not None]
 
-    def _deal(self, job: Job, waiting: deque[deque[int]]) -> None:
+    def _assign(self, job: Job, waiting: deque[deque[int]]) -> None:
         idle = [worker for worker in self.workers if worker.task is None]
         idle.sort(key=lambda worker: not worker.backlog)
         for worker in [*idle, *[None] * (self.count - len(self.workers))]:
@@ -131,7 +131,7 @@ class Pool:
             worker.backlog = backlog
 
     def _next_group(self, waiting: deque[deque[int]]) -> deque[int]:
-        """At the end, a worker takes half of the longest backlog."""
+        """The next group of tasks or, once none is waiting, half of the longest backlog."""
         if waiting:
             return waiting.popleft()
         longest = max((worker.backlog for worker in self.workers), key=len, default=deque())
@@ -152,7 +152,7 @@ class Pool:
         waiting.appendleft(deque([index]))
         return None
 
-    def _stop_gluttons(self, memory: float, waiting: deque[deque[int]]) -> list[tuple[int, Lost]]:
+    def _enforce_memory(self, memory: float, waiting: deque[deque[int]]) -> list[tuple[int, Lost]]:
         stopped = []
         for worker in list(self.workers):
             if worker.task is not None and worker.memory() > memory:

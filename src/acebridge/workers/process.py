@@ -20,9 +20,10 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 _GUARD = "trap '' TERM; read _; kill -s TERM 0; sleep 0.3; kill -s KILL 0"
-"""Its input closes however we end. It then ends its process group: the worker, which may be deep
-in a solver that holds the GIL, and any program that the worker ran. Those get SIGTERM, since
-MiniZinc has to pass it on to a solver in yet another group."""
+"""A shell script that waits until its input closes, which happens however the main process ends.
+It then ends its process group: the worker, even inside a solver that holds the GIL, and any program
+that the worker ran. SIGTERM comes first, since MiniZinc has to pass it on to a solver in another
+group."""
 
 _in_worker = False
 _STARTING = threading.Lock()

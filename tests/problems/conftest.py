@@ -2,7 +2,7 @@ import pytest
 
 from acebridge_problems import limits, read_problem
 from acebridge_problems.constraints import all_different, cumulative
-from acebridge_problems.decompose import Decomposer, modeller, tabulation
+from acebridge_problems.decompose import Decomposer, counting, modeller, tabulation
 
 
 @pytest.fixture(scope="session")
@@ -48,5 +48,6 @@ def route(request, monkeypatch):
             Decomposer.__init__(self, problem)
             self.become_compact()
 
+        monkeypatch.setattr(counting, "_MOST_CLAUSES", 0)
         monkeypatch.setattr(modeller.Modeller, "__init__", begin)
     return request.param

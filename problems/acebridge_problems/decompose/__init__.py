@@ -1,4 +1,4 @@
-"""Expressions and global constraints, turned into the constraints that solvers take.
+"""Expressions and a format's global constraints, turned into the constraints of a Problem.
 
 No file format shows here. A reader builds terms with `call`, hands them to a `Decomposer` or to
 the global constraints in this package, and ends with `Decomposer.finish`. Every auxiliary variable

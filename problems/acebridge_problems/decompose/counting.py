@@ -8,6 +8,9 @@ from acebridge_problems.decompose.decomposer import Decomposer
 from acebridge_problems.decompose.modeller import Modeller
 from acebridge_problems.terms import Condition, Term, all_of, any_of, call, total
 
+# Up to this many pairs of a term and a value, clauses say which values are in use.
+_MOST_CLAUSES = 50_000
+
 
 def weighted_sum(
     d: Decomposer, terms: Sequence[Term], factors: Sequence[Term], condition: Condition
@@ -44,19 +47,25 @@ def occurrences(
             count(d, terms, values, condition)
 
 
-def distinct_count(d: Decomposer, terms: Sequence[Term], exempt: Sequence[int] = ()) -> Term:
+def distinct_count(d: Modeller, terms: Sequence[Term], exempt: Sequence[int] = ()) -> Term:
     """Counts the values in use or, where values are many, the terms that first take theirs."""
-    if max((len(d.domain(term)) for term in terms), default=0) <= 4 * len(terms):
-        counted = [
-            any_of(call("eq", term, value) for term in takers)
-            for value, takers in takers_of(d, terms).items()
-            if value not in exempt
-        ]
-    else:
+    sizes = [len(d.domain(term)) for term in terms]
+    if max(sizes, default=0) > 4 * len(terms):
         d.expect(len(terms) ** 2 // 2)
         counted = [
             all_of([call("notin", term, *exempt), *(call("ne", term, t) for t in terms[:place])])
             for place, term in enumerate(terms)
+        ]
+    elif d.compact and sum(sizes) > _MOST_CLAUSES:
+        values = sorted(set().union(*map(d.domain, terms)).difference(exempt))
+        numbers = [d.auxiliary(range(len(terms) + 1)) for _ in values]
+        cardinality(d, terms, values, list(zip(numbers, numbers, strict=True)))
+        counted = [call("ge", number, 1) for number in numbers]
+    else:
+        counted = [
+            any_of(call("eq", term, value) for term in takers)
+            for value, takers in takers_of(d, terms).items()
+            if value not in exempt
         ]
     return total(map(d.variable, counted))
 

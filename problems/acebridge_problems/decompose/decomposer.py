@@ -101,17 +101,12 @@ class Decomposer:
                 break
         return waiting
 
-    def keeps(self, constraint: Constraint) -> bool:
-        if constraint.primitive:
-            return True
-        return self._keep(constraint) and constraint.is_standard(self.problem.domains)
-
     def add(self, constraint: Constraint) -> None:
         """Add a constraint of any kind, or its decomposition if it is not to be kept."""
         if not constraint.scope:
             if not constraint.allows(()):
                 self.problem.constraints.append(FALSE)
-        elif self.keeps(constraint):
+        elif constraint.primitive or self._keep(constraint):
             self.problem.constraints.append(constraint)
             limits.CONSTRAINTS.check(len(self.problem.constraints), "the problem")
         elif all(self.problem.domains[x] for x in constraint.scope):
@@ -282,8 +277,12 @@ class Decomposer:
                 return result
         graph = self.tables.graph(term) or self.tables.graph(term, forced=True)
         assert graph is not None
-        result = self.auxiliary(graph[1])
-        self.add(Table((*term.variables, result.x), graph[0]))
+        return self._tabulated(term, *graph)
+
+    def _tabulated(self, term: Call, rows: Integers, image: Domain) -> Var:
+        """A variable for the term, whose arguments and values are the rows."""
+        result = self.auxiliary(image)
+        self.add(Table((*term.variables, result.x), rows))
         return result
 
     def _simpler(self, term: Call) -> Term | None:

@@ -303,7 +303,9 @@ def _cumulative(c: Parts) -> None:
             f"the operator {notation.quoted(op)} is not supported here, only le and lt"
         )
     (capacity,) = c.parsed([operand])
-    scheduling.cumulative(c.d, origins, lengths, heights, total([capacity, -(op == "lt")]))
+    if op == "lt":
+        capacity = total([capacity, -1])
+    scheduling.cumulative(c.d, origins, lengths, heights, capacity)
 
 
 READERS: dict[str, Callable[[Parts], None]] = {

@@ -11,6 +11,8 @@ from acebridge_problems.structure import Slope, Structure
 
 ANY = -(2**63)
 """The `*` of a table: it matches every value."""
+_SAMPLE = 500
+"""The most tuples from which a slope is estimated. Many constraints may share a long table."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -44,8 +46,10 @@ class Table(Constraint):
         """The slope of the least-squares line through the tuples, for each other variable."""
         if not self.supports:
             return
+        count = len(self.tuples)
+        sample = self.tuples[np.linspace(0, count - 1, min(count, _SAMPLE), dtype=int)]
         for place, other in enumerate(self.scope):
-            pairs = self.tuples[:, [place, self.scope.index(x)]]
+            pairs = sample[:, [place, self.scope.index(x)]]
             pairs = pairs[(pairs != ANY).all(axis=1)]
             if other != x and len(pairs) and np.ptp(pairs[:, 0]):
                 cause, effect = (pairs - pairs.mean(axis=0)).T

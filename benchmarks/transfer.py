@@ -42,15 +42,13 @@ def without(**changes):
 
 
 ABLATIONS = {
-    **{
-        step: {"learner": replace(WHOLE, **{step: 0})}
-        for step in ("steady", "simplifying", "switches", "exponents", "factors")
-    },
+    "steady": without(steady=0),
+    "factors": without(factors=0),
     "proposals": {"method": "expressions"},
-    "hardening": {"learner": replace(WHOLE, enough_failures=0)},
+    "switches": without(switches=0),
+    "hardening": without(enough_failures=0),
     "growth": without(training_growth=1, validation_growth=1),
     "projection": without(projection=0),
-    "perturbation": without(perturbation=0),
 }
 
 

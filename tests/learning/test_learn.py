@@ -8,7 +8,6 @@ from acebridge import InputError, Problem
 from acebridge.heuristic import CLASSICS
 from acebridge.learning import api
 from acebridge.learning.parameters import Budget, LearnerParameters
-from acebridge.learning.problem_sets import subproblem
 from acebridge.learning.task import draw
 from acebridge.sources import Generated, Shuffled, Stream
 from acebridge_problems import fingerprint, limits, parse_class
@@ -97,18 +96,11 @@ def test_streams_share_no_problem():
     assert len(seen) == len(set(seen)) == 30
 
 
-def test_a_subproblem_keeps_a_solution():
-    problem = parse_class(SMALL + ",unique").generate(0, acebridge.sources.count_solutions)
-    smaller = subproblem(problem, 0.5, seed=0)
-    assert sum(map(len, smaller.domains)) < 0.75 * sum(map(len, problem.domains))
-    assert acebridge.solve(smaller).values == acebridge.solve(problem).values
-
-
 def test_a_bad_parameter_is_refused_before_any_learning():
     steps = []
     with pytest.raises(InputError, match="no parameter"):
         acebridge.learn(SMALL, parameters={"x": 1}, on_progress=lambda *step: steps.append(step))
-    assert not steps
+    assert {step for step, _ in steps} <= {"Choosing problems"}
 
 
 @pytest.mark.parametrize("options", [{"method": "x"}, {"effort": 0}, {"seed": -1}, {"solver": "x"}])
@@ -180,7 +172,7 @@ def test_a_time_out_keeps_the_journal(tmp_path):
 def test_the_result_and_the_trials_are_typed(learned):
     assert list(learned.result.gain) == learned.provenance["result"]["gain"]
     assert learned.result.learned_mean == learned.provenance["result"]["learned mean"]
-    tested = [trial for trial in learned.trials if trial.step == "Measuring the gain"]
+    tested = [trial for trial in learned.trials if trial.step == "Testing"]
     assert tested[-1].heuristic == learned
     assert tested[-1].failures == pytest.approx(learned.result.learned_mean * tested[-1].runs)
     assert len(learned.trials_frame()) == len(learned.trials) > 100
@@ -192,7 +184,7 @@ def test_a_target_that_is_too_hard_is_tuned_on_a_smaller_class_and_judged_whole(
     learned = acebridge.learn(SMALL, target=target, learner=learner, **QUICK)
     assert any(note.startswith(f"{target} is too hard") for note in learned.notes)
     steps = {trial.step for trial in learned.trials if trial.problems == target}
-    assert steps == {"Choosing problems", "Validating", "Measuring the gain"}
+    assert steps == {"Choosing problems", "Validating", "Testing"}
 
 
 def test_a_problem_that_is_given_twice_is_not_called_unseen():
@@ -204,14 +196,21 @@ def test_a_problem_that_is_given_twice_is_not_called_unseen():
 @pytest.mark.parametrize(
     "make",
     [
-        lambda: LearnerParameters(confidence=1),
-        lambda: LearnerParameters(exponents=-0.1),
+        lambda: Budget(confidence=1),
+        lambda: Budget(factors=-0.1),
         lambda: LearnerParameters(screening=3),
         lambda: Budget(work=0),
-        lambda: Budget(fewest=2.5),
+        lambda: Budget(training_growth=2),
         lambda: Budget(margin=float("nan")),
     ],
 )
 def test_parameters_validate_themselves(make):
     with pytest.raises(InputError):
         make()
+
+
+def test_a_target_that_is_also_a_source_is_not_called_unseen():
+    problems = [parse_class(SMALL).generate(seed) for seed in range(10)]
+    again = [parse_class(SMALL).generate(seed) for seed in range(4)]
+    assert acebridge.learn(problems, effort=0.002, workers=1).result.unseen
+    assert not acebridge.learn(problems, target=again, effort=0.002, workers=1).result.unseen

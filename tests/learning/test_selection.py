@@ -11,7 +11,7 @@ from acebridge.learning.final_test import final_test
 from acebridge.learning.measures import MEASURES, Scale
 from acebridge.learning.parameters import Budget
 from acebridge.learning.racing import Racer, beats
-from acebridge.learning.sizes import Level, choose_sets, problem_set
+from acebridge.learning.sizes import choose_sets, problem_set
 from acebridge.learning.task import Task
 from acebridge.solver import Options, Run
 from acebridge.sources import Stream
@@ -44,11 +44,11 @@ class Table:
 
 def racer_of(failures, effort=0.1, source=CLASS):
     task = Task([source], effort=effort)
-    return Racer(task, Table(failures), "ace", Options(), MEASURES["failures"], Budget())
+    return Racer(task, Table(failures), "ace", Options(), "failures", Budget())
 
 
 def problems_of(racer, size=20):
-    return problem_set(racer, Level([CLASS.resized(size)]), Stream.VALIDATION)
+    return problem_set(racer, [CLASS.resized(size)], Stream.VALIDATION)
 
 
 @pytest.mark.parametrize(
@@ -66,17 +66,17 @@ def problems_of(racer, size=20):
     ],
 )
 def test_acceptance(challenger, incumbent, accepted):
-    assert beats(np.array(challenger), np.array(incumbent), 0.05, 0.85) == accepted
+    assert beats(np.array(challenger), np.array(incumbent), Budget(margin=0.05)) == accepted
 
 
 def test_an_equal_challenger_is_accepted_no_more_often_than_the_confidence_allows():
     pairs = np.random.default_rng(1).lognormal(0, 1.5, (2000, 2, 20))
-    assert 0.05 < np.mean([beats(a, b, 0, 0.85) for a, b in pairs]) < 0.17
+    assert 0.05 < np.mean([beats(a, b, Budget(margin=0)) for a, b in pairs]) < 0.17
 
 
 def test_a_race_finds_the_best_within_its_share_and_spends_least_on_the_worst():
     racer = racer_of(lambda name, size, place: (100 + 40 * abs(name - 5)) * NOISE[name, place])
-    alive, _ = racer.race(named(*range(8)), problems_of(racer), share=0.05)
+    alive = [int(x.name) for x in racer.race(named(*range(8)), problems_of(racer), share=0.05)]
     assert alive[0] == 5 and 0 not in alive
     assert racer.evaluator.runs[0] < racer.evaluator.runs[5] / 2
     assert 0.04 < racer.spent / racer.total < 0.055
@@ -86,7 +86,19 @@ def test_the_incumbent_stays_unless_it_is_beaten():
     for best, winner in ((99.9, 0), (50, 1)):
         costs = [100, best, 300, 400, 500]
         racer = racer_of(lambda name, size, place, costs=costs: costs[name] * NOISE[0, place])
-        assert racer.challenge(named(*range(5)), problems_of(racer), share=0.05) == winner
+        assert racer.race(named(*range(5)), problems_of(racer), 0.05, held=True)[0].name == str(
+            winner
+        )
+
+
+def test_a_climb_stops_where_no_neighbour_is_better():
+    racer = racer_of(lambda name, size, place: (100 + 40 * abs(name - 2)) * NOISE[0, place])
+
+    def neighbours(heuristic):
+        return named(int(heuristic.name) - 1, int(heuristic.name) + 1)
+
+    assert racer.climb(*named(0), neighbours, problems_of(racer), share=0.05).name == "2"
+    assert racer.curve[-1] == [2, pytest.approx(100 / 180)]
 
 
 def test_the_last_comparison_prefers_the_earlier_of_equals_and_shuns_a_heavy_tail():
@@ -95,7 +107,7 @@ def test_the_last_comparison_prefers_the_earlier_of_equals_and_shuns_a_heavy_tai
         return {"classic": 100, "steady": 50, "equal": 50, "lottery": lottery}[name]
 
     racer = racer_of(failures)
-    ranked = racer.select(named("classic", "steady", "equal", "lottery"), problems_of(racer))
+    ranked = racer.select(named("classic", "steady", "equal", "lottery"), [problems_of(racer)])
     assert [each.name for each in ranked] == ["steady", "classic"]
 
 
@@ -105,8 +117,8 @@ def test_small_problems_decide_only_where_no_large_one_is_finished(large, winner
         return (large if size == 40 else {"old": 100, "new": 10}).get(name)
 
     racer = racer_of(failures)
-    sets = problems_of(racer, 40), problems_of(racer, 20)
-    assert racer.select(named("old", "new"), *sets)[0].name == winner
+    sets = problems_of(racer, 20), problems_of(racer, 40)
+    assert racer.select(named("old", "new"), sets)[0].name == winner
 
 
 @pytest.mark.parametrize("measure", MEASURES.values())
@@ -132,10 +144,11 @@ def test_the_sizes_are_the_largest_that_the_budget_affords(failures_at_20, sizes
     assert tuple(parse_class(each.label).size for each in sets[:2]) == sizes
 
 
-def final(failures, may_reject=True):
+def final(failures, method="best"):
     racer = racer_of(lambda name, size, place: failures(name, place))
+    racer.task.method = method
     learned, baseline = named("learned", "baseline")
-    best, result = final_test(racer, learned, baseline, [CLASS], may_reject)
+    best, result = final_test(racer, learned, baseline, problems_of(racer))
     return best.name, result, " ".join(racer.task.notes)
 
 
@@ -146,7 +159,7 @@ def test_a_result_that_loses_the_final_test_gives_way_or_says_so():
     best, result, notes = final(failures)
     assert (best, result.gain.value, result.is_baseline) == ("baseline", 1, True)
     assert "lost the final test" in notes and "Gain" not in str(result)
-    best, result, notes = final(failures, may_reject=False)
+    best, result, notes = final(failures, method="advisors")
     assert (best, result.gain.value) == ("learned", pytest.approx(0.5))
     assert "lost the final test" in notes
 

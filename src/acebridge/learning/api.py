@@ -10,32 +10,27 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, get_args
 
-from acebridge.adapt import adapt
 from acebridge.engine.mac import SYMMETRY
 from acebridge.engine.network import network_of
 from acebridge.engine.start import load_kernel
 from acebridge.engine.symmetry import interchangeable_values
 from acebridge.evaluation.evaluator import Evaluator
 from acebridge.evaluation.store import Store
-from acebridge.heuristic import Heuristic, parse_heuristic
+from acebridge.heuristic import Heuristic
 from acebridge.heuristic.model import require
-from acebridge.learning import seeds
 from acebridge.learning.final_test import final_test
-from acebridge.learning.forr.automatic import learn_advisors
 from acebridge.learning.judging import Judging, own_search_in_words
 from acebridge.learning.measures import MEASURES
 from acebridge.learning.parameters import LearnerParameters
-from acebridge.learning.racing import Racer
 from acebridge.learning.result import Learned, Result
 from acebridge.learning.screening import Screening
-from acebridge.learning.sizes import Sets, choose_sets, sample_of
 from acebridge.learning.task import Task, describe_sources
 from acebridge.solver import Options, Propagation, find_solver
-from acebridge.solving import own_search, solve, usual_solver
-from acebridge.sources import Sources, read_sources
+from acebridge.solving import own_search, usual_solver
+from acebridge.sources import Source, Sources, read_sources
 from acebridge.study.cases import identity
 from acebridge.workers import Workers
-from acebridge_problems import FileKind, Opaque, Problem, check_writable, fingerprint
+from acebridge_problems import FileKind, Problem, check_writable, fingerprint
 
 Method: TypeAlias = Literal["best", "advisors", "expressions"]
 MOST_EFFORT = 10_000
@@ -92,36 +87,35 @@ def learn(
         keep_journal: Keep that file even when learning finishes.
         on_progress: Called with the name of the step and the share that is done.
     """
-    for name, value, known in (
-        ("method", method, get_args(Method)),
-        ("objective", objective, MEASURES),
-    ):
-        require(value in known, f"the {name} must be one of {', '.join(known)}, not {value!r}")
+    require(method in get_args(Method), f"the method must be one of {', '.join(get_args(Method))}")
+    require(objective in MEASURES, f"the objective must be one of {', '.join(MEASURES)}")
     require(0 < effort <= MOST_EFFORT, f"the effort must be above 0 and at most {MOST_EFFORT}")
     effort, seed = float(effort), int(seed)  # numpy's numbers cannot be saved
     options = Options(timeout, seed=seed, propagation=propagation, parameters=parameters or {})
     task = Task([], objective=objective, orders_values=not smallest_value, effort=effort, seed=seed)
     task.options, task.parameters = replace(options, timeout=None), learner or task.parameters
     task.deadline = math.inf if timeout is None else time.time() + timeout
-    task.on_progress = on_progress or task.on_progress
-    _read(task, sources, target, colours)
+    task.method, task.on_progress = method, on_progress
+    task.sources = _read(task, sources, colours)
+    task.targets = [] if target is None else _read(task, target, colours)
     task.solver = solver or (usual_solver(task.given[0]) if task.given else "ace")
-    if parameters:  # one that the solver refuses must not wait for the end to say so
-        solve(Problem("trial", ["x"], [range(2)]), solver=task.solver, parameters=parameters)
     if journal:
         check_writable(journal, _JOURNAL)
     record = {
         "sources": describe_sources(task.sources),
         "target": describe_sources(task.targets) or None,
         "solver": f"{task.solver} {find_solver(task.solver).version()}",
-        "method": method, "objective": objective, "effort": effort, "seed": seed,
+        "method": method,
+        "objective": objective,
+        "effort": effort,
+        "seed": seed,
         "acebridge": version("acebridge"),
         "fingerprints": [fingerprint(problem) for problem in task.given],
     }
     try:
         with Workers(workers, cluster, prepare=load_kernel) as pool:
             store = Store(Path(journal) if journal else None)
-            best, result = _learn(task, Evaluator(pool, store, until=task.deadline), method)
+            best, result = _learn(task, Evaluator(pool, store, until=task.deadline))
     except TimeoutError:
         task.notes.append(
             "Time ran out. This is the best so far, and its gain was not measured."
@@ -137,71 +131,29 @@ def learn(
     return _learned(task, best, record, result)
 
 
-def _read(task: Task, sources: object, target: object, colours: int | None) -> None:
+def _read(task: Task, given: Sources, colours: int | None) -> list[Source]:
     """A problem that is given twice counts once, or it could be both learned and tested on."""
     # A builder's seeds are apart from the first few, which `compare` and users take.
     builds = range(first := 1000 * (1 + task.seed % 10**6), first + 10)
-    known: dict[str, Problem] = {}
-    for given, found in ((sources, task.sources), (target, task.targets)):
-        read = (
-            [] if given is None and found is task.targets else read_sources(given, colours, builds)
-        )
-        found += dict.fromkeys(
-            known.setdefault(identity(each), each) if isinstance(each, Problem) else each
-            for each in read
-        )
-    task.identities = {problem: key for key, problem in known.items()}
+    read = read_sources(given, colours, builds)
+    task.identities |= {x: identity(x) if isinstance(x, Problem) else repr(x) for x in read}
+    return list({task.identities[each]: each for each in read}.values())
 
 
-def _learn(task: Task, evaluator: Evaluator, method: Method) -> tuple[Heuristic, Result]:
-    if task.solver == "ace":
-        racer, sets, (baseline, *others) = _screen(task, evaluator, method)
-        # Whoever asks for the papers' learner gets its result, and is told how a classic compares.
-        best = others[0]
-        if method != "advisors":
-            best = racer.select([baseline, *others], sets.largest, sets.validation, sets.training)[
-                0
-            ]
-    else:
-        # Screening ranks complete searches in our kernel, which foretell nothing of these.
-        skip = any(p.objective or Opaque in map(type, p.constraints) for p in task.given)
-        judging = Judging(task, evaluator)
-        best = judging.learn(list if skip else lambda: _screen(task, evaluator, method)[2])
-        racer, sets, baseline = judging.racer, judging.sets, judging.default
-    task.best = best
-    if best == baseline:
-        task.notes.append(f"Nothing learned beat {baseline.name}, so that is the result.")
-    may_reject = method != "advisors" or task.solver != "ace"
-    best, result = final_test(racer, best, baseline, sets.tested, may_reject)
-    timed = task.solver == "ace" and task.objective == "time"
-    allowed = timed and "symmetry" not in task.options.parameters
-    if allowed and interchangeable_values(network_of(sample_of(task, sets.tested))):
+def _learn(task: Task, evaluator: Evaluator) -> tuple[Heuristic, Result]:
+    stage = Screening(task, evaluator) if task.solver == "ace" else Judging(task, evaluator)
+    task.best = stage.best()
+    if task.best == stage.baseline:
+        task.notes.append(f"Nothing learned beat {stage.baseline.name}, so that is the result.")
+    best, result = final_test(stage.racer, task.best, stage.baseline, stage.sets.largest)
+    free = (task.solver, task.objective) == ("ace", "time") and not task.options.parameters
+    if free and interchangeable_values(network_of(task.sample(task.targets or task.sources))):
         best = replace(best, settings=SYMMETRY)
         task.notes.append(
             "The values are interchangeable, so the result also sets ace's symmetry parameter, "
             "which shortens refutations. The figures are those of the order alone."
         )
     return best, result
-
-
-def _screen(
-    task: Task, evaluator: Evaluator, method: Method
-) -> tuple[Racer, Sets, list[Heuristic]]:
-    """The best classic, and then what our kernel learns while it imitates the solver."""
-    # In another solver a node costs far more than scoring it, so failures stand for time.
-    objective = task.objective if task.solver == "ace" else "failures"
-    budget = task.parameters.timing if objective == "time" else task.parameters.screening
-    abilities = find_solver(task.solver).abilities
-    options = task.options if task.solver == "ace" else Options(propagation=task.propagation)
-    racer = Racer(task, evaluator, "ace", options, MEASURES[objective], budget, checked=False)
-    racer.prepared = lambda candidate: adapt(candidate, abilities)[0]
-    sets = choose_sets(racer, [parse_heuristic(name) for name in seeds.SCOUTS])
-    racer.step, classics = "Racing the classics", list(map(parse_heuristic, seeds.BASELINES))
-    baseline = classics[racer.race(classics, sets.validation, task.parameters.classics)[0][0]]
-    task.best = task.best or baseline
-    if method == "advisors":
-        return racer, sets, [baseline, learn_advisors(task)]
-    return racer, sets, [baseline, *Screening(racer, sets, method == "best").candidates()]
 
 
 def _learned(

@@ -2,9 +2,9 @@
 
 import hashlib
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -12,135 +12,133 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from acebridge.evaluation.evaluator import Evaluator, Request
-from acebridge.evaluation.store import Record
 from acebridge.heuristic import Heuristic
 from acebridge.installation import code_digest
-from acebridge.learning.measures import Measure, Time
+from acebridge.learning.measures import MEASURES
 from acebridge.learning.parameters import Budget
-from acebridge.learning.problem_sets import ProblemSet
 from acebridge.learning.result import Trial
-from acebridge.learning.task import Task
+from acebridge.learning.task import ProblemSet, Task
 from acebridge.solver import Options, Run, find_solver
+from acebridge.sources import Stream
 from acebridge_problems import InputError
 
-Costs: TypeAlias = NDArray[np.float64]
-"""A row for each candidate and a column for each problem."""
-Runs: TypeAlias = list[list[Run]]
-"""For each problem, the run of each candidate."""
+Costs: TypeAlias = NDArray[np.float64]  # by candidate, then by problem
+Runs: TypeAlias = list[list[Run]]  # by problem, then by candidate
+Neighbours: TypeAlias = Callable[[Heuristic], Iterable[Heuristic]]
 
-_NODE_WORK = 6e-5
-"""In a solver that calls back at each node, and so has no work of its own to report."""
-_BATCH_WORK = 0.03
-_RUN_FIELDS = frozenset(each.name for each in fields(Run))
+_NODE_WORK = 6e-5  # in a solver that calls back at each node, and so reports no work of its own
+_BATCH_WORK, _CLIMBS, _ENOUGH_PROBLEMS = 0.03, 3, 8
 
 
-def beats(challenger: Costs, incumbent: Costs, margin: float, confidence: float) -> bool:
-    """Whether paired costs are lower in total by the share `margin`, and on the typical problem.
-
-    The total sees a heavy tail, and a one-sided t-test on the roots is not swayed by a lucky run.
-    """
+def beats(challenger: Costs, incumbent: Costs, budget: Budget) -> bool:
+    """Whether paired costs are lower both in total, which sees a heavy tail, and by a one-sided
+    t-test on their roots, which one lucky run cannot pass."""
     differ = challenger != incumbent
     challenger, incumbent = challenger[differ], incumbent[differ]
-    if len(challenger) < 2 or challenger.sum() * (1 + margin) >= incumbent.sum():
+    if len(challenger) < 2 or challenger.sum() * (1 + budget.margin) >= incumbent.sum():
         return False
     gains = np.sqrt(incumbent) - np.sqrt(challenger)
     error = gains.std(ddof=1) / math.sqrt(len(gains))
-    return bool(gains.mean() > error * stdtrit(len(gains) - 1, confidence))
+    return bool(gains.mean() > error * stdtrit(len(gains) - 1, budget.confidence))
 
 
 @dataclass
 class Racer:
-    """Spends one budget in one solver. A run is charged even if it was stored, so seeds repeat."""
+    """Spends one budget in one solver. A stored run is charged like a new one, so seeds repeat."""
 
     task: Task
     evaluator: Evaluator
     solver: str
     options: Options
-    measure: Measure
+    objective: str
     budget: Budget
-    prepared: Callable[[Heuristic], Heuristic] | None = None
-    """Gives a candidate the form in which it runs."""
     checked: bool = True
+    prepared: Callable[[Heuristic], Heuristic] | None = None  # gives the form in which one runs
     step: str = "Choosing problems"
     spent: float = 0.0
+    curve: list[list[float]] = field(default_factory=lambda: [[0, 1]])  # relative cost by climb
 
     def __post_init__(self) -> None:
-        solver = find_solver(self.solver)
         self.total = self.budget.work * self.task.effort
-        self._counts_work = self.solver == "ace" or not solver.abilities.callback
-        self._versions = self.solver, solver.version(), code_digest()
+        self._counts_work = self.solver == "ace" or not find_solver(self.solver).abilities.callback
+        self._versions = self.solver, find_solver(self.solver).version(), code_digest()
 
     def race(
-        self, candidates: Sequence[Heuristic], problems: ProblemSet, share: float, kept: int = 0
-    ) -> tuple[list[int], Costs]:
-        """Successive halving, in which the first `kept` candidates run to the end.
-
-        Returns the places of the survivors, best first, and their costs.
-        """
-        alive = [place for place, each in enumerate(candidates) if each not in candidates[:place]]
-        rounds, runs = max(math.ceil(math.log2(len(alive))) - 1, 1), Runs()
+        self, rivals: Iterable[Heuristic], problems: ProblemSet, share: float, held: bool = False
+    ) -> list[Heuristic]:
+        """Successive halving, which returns the survivors, best first. If the lead is `held` by
+        the first candidate, that runs to the end, and stays first unless the winner beats it."""
+        alive, runs = list(dict.fromkeys(rivals)), Runs()
+        if len(alive) == 1:
+            return alive
+        holder, rounds = alive[0] if held else None, max(math.ceil(math.log2(len(alive))) - 1, 1)
+        # Larger problems are there to show the tail, so it weighs more on them.
+        power = 0.5 if problems.stream == Stream.TRAINING else 0.75
         for left in range(rounds, 0, -1):
             most = math.ceil((len(problems.instances) - len(runs)) / left)
-            runs += self.sample([candidates[i] for i in alive], problems, share / rounds, most)
-            scores = (self.costs(runs, problems) ** problems.power).mean(axis=1)
+            runs += self.sample(alive, problems, share / rounds, 1 if rounds > 1 else 2, most)
+            scores = (self.costs(runs, problems) ** power).mean(axis=1)
             # A few problems can only show what is far worse than the best.
-            bar = max(np.median(scores), scores.min() * (1 + 2 / len(runs)) ** problems.power)
+            near = scores < min(scores.min() * (1 + 2 / len(runs)) ** power, scores.max())
             order = np.argsort(scores, kind="stable").tolist()
-            rows = [row for row in order if scores[row] <= bar or alive[row] < kept]
+            half = order[: len(order) // 2 + 1]
+            rows = [row for row in order if row in half or near[row] or alive[row] is holder]
             alive, runs = [alive[row] for row in rows], [[own[row] for row in rows] for own in runs]
-        return alive, self.costs(runs, problems)
+        if holder:
+            winner, incumbent = self.costs(runs, problems)[[0, alive.index(holder)]]
+            if not beats(winner, incumbent, self.budget):
+                return [holder]
+            self.curve.append([len(self.curve), self.curve[-1][1] * winner.sum() / incumbent.sum()])
+        return alive
 
-    def challenge(self, candidates: Sequence[Heuristic], problems: ProblemSet, share: float) -> int:
-        """The place of a race's winner, if it beats the first candidate; otherwise 0."""
-        if not share or len(set(candidates)) == 1:
-            return 0
-        alive, costs = self.race(candidates, problems, share, kept=1)
-        return alive[0] if self.beats(costs[0], costs[alive.index(0)]) else 0
+    def climb(
+        self, leader: Heuristic, neighbours: Neighbours, problems: ProblemSet, share: float
+    ) -> Heuristic:
+        """Move to the best neighbour for as long as it beats the leader."""
+        for _ in range(_CLIMBS if share else 0):
+            best = self.race([leader, *neighbours(leader)], problems, share / 2, held=True)[0]
+            if best is leader:
+                break
+            leader = best
+        return leader
 
-    def select(self, candidates: Sequence[Heuristic], *sets: ProblemSet) -> list[Heuristic]:
-        """The last comparison, in which each must beat the best before it. The winner is first,
-        and those that it displaced follow.
+    def select(self, rivals: list[Heuristic], sets: Sequence[ProblemSet]) -> list[Heuristic]:
+        """Each candidate must beat the best before it. Returns the winner, then those it displaced.
 
-        `sets` begin with the largest problems, and the next is added while those tell too little.
+        The last of `sets` decides, with the help of earlier ones while it tells too little.
         """
-        self.step = "Validating"
-        candidates, parts, telling = list(dict.fromkeys(candidates)), [], 0
-        for problems in dict.fromkeys(sets):
-            if telling < self.task.parameters.enough_problems:
+        self.step, rivals, telling = "Validating", list(dict.fromkeys(rivals)), 0
+        parts: list[Costs] = []
+        for problems in dict.fromkeys(reversed(sets)):
+            if telling < _ENOUGH_PROBLEMS:
                 share = self.budget.selection / (1 + 2 * len(parts))
-                parts.append(self.costs(self.sample(candidates, problems, share), problems))
-                telling += min(np.ptp(parts[-1], axis=0).nonzero()[0].size, problems.originals)
-        costs, best = np.hstack(parts), [0]
-        for row in range(1, len(candidates)):
-            if self.beats(costs[row], costs[best[0]]):
-                best.insert(0, row)
-        return [candidates[row] for row in best]
-
-    def beats(self, challenger: Costs, incumbent: Costs) -> bool:
-        return beats(challenger, incumbent, self.budget.margin, self.task.parameters.confidence)
+                runs = self.sample(rivals, problems, share, 2, len(problems.instances))
+                parts.append(self.costs(runs, problems))
+                telling += min(np.count_nonzero(np.ptp(parts[-1], axis=0)), problems.originals)
+        costs, leaders = np.hstack(parts), [0]
+        for row in range(1, len(rivals)):
+            if beats(costs[row], costs[leaders[0]], self.budget):
+                leaders.insert(0, row)
+        return [rivals[row] for row in leaders]
 
     def costs(self, runs: Runs, problems: ProblemSet) -> Costs:
-        return np.array([self.measure.costs(own, problems.scale) for own in runs]).T
+        return np.array([MEASURES[self.objective].costs(own, problems.scale) for own in runs]).T
 
     def sample(
-        self,
-        candidates: Sequence[Heuristic],
-        problems: ProblemSet,
-        share: float,
-        most: float = math.inf,
+        self, rivals: Sequence[Heuristic], problems: ProblemSet, share: float, least: int, most: int
     ) -> Runs:
-        """Run all candidates on as many fresh problems as a share of the budget buys."""
+        """Run all on as many of the least recently used problems as a share of the budget buys."""
         runs, start, most = Runs(), self.spent, min(most, len(problems.instances))
-        count = min(self.budget.fewest, most)
+        count: float = min(least, most)
         while count >= 1:
-            runs += self.run(candidates, problems, problems.deal(int(count)))
+            runs += self._run(rivals, problems, problems.deal(int(count)))
             affordable = len(runs) * share * self.total / (self.spent - start)
             count = min(affordable, most, 5 * len(runs)) - len(runs)
         return runs
 
-    def run(self, candidates: Sequence[Heuristic], problems: ProblemSet, places: list[int]) -> Runs:
+    def _run(self, rivals: Sequence[Heuristic], problems: ProblemSet, places: list[int]) -> Runs:
         limits = self._limits(problems.limit)
-        searches = list(map(self.prepared, candidates)) if self.prepared else candidates
+        searches = list(map(self.prepared, rivals)) if self.prepared else rivals
         context = repr((self._versions, problems.key, limits, self.checked))
         keys = [hashlib.sha256(f"{context}{each!r}".encode()).hexdigest()[:24] for each in searches]
         # The candidates take turns to go first, so that none always meets cold caches.
@@ -151,37 +149,35 @@ class Racer:
             for p, i in cells
         ]
         batch = 1 if self.checked else math.ceil(_BATCH_WORK / min(problems.work, _BATCH_WORK))
-        records: dict[tuple[int, int], Record] = {}
+        runs, errors = {}, []
         with closing(self.evaluator.run(problems, requests, batch)) as results:
             for index, record in results:
-                if len(records) % batch == 0:
-                    self.task.advance(self.step, self.spent / self.total)
-                records[cells[index]] = record
-        errors = [records[cell]["error"] for cell in cells if "error" in records[cell]]
+                self.task.advance(self.step, self.spent / self.total)
+                if "error" in record:
+                    errors.append(record["error"])
+                fields = {name: record[name] for name in record.keys() - {"error", "workers"}}
+                run = runs[cells[index]] = Run(**fields)
+                if run.work is None or not self._counts_work:
+                    run.work = run.seconds if self.objective == "time" else _NODE_WORK * run.nodes
         if len(errors) == len(cells) and errors[0].startswith("refused: "):
             raise InputError(errors[0].removeprefix("refused: "))
-        if errors and (note := f"A run in {self.solver} {errors[0]}.") not in self.task.notes:
+        if errors and (note := f"A run in {self.solver} {min(errors)}.") not in self.task.notes:
             self.task.notes.append(note)
-        runs = [[self._as_run(records[place, i]) for i in range(len(keys))] for place in places]
-        for candidate, own in zip(candidates, zip(*runs, strict=True), strict=True):
-            key = self.step, self.solver, problems.label, candidate
-            self.task.trials.setdefault(key, Trial(*key)).add(own)
-            for run in own:  # a solver may overrun its limit, which must not use up the budget
+        for i, rival in enumerate(rivals):
+            key = self.step, self.solver, problems.label, rival
+            trial = self.task.trials.setdefault(key, Trial(*key))
+            for run in (runs[place, i] for place in places):
+                trial.add(run)
+                # A solver may overrun its limit, which must not use up the budget.
                 most = problems.limit + 2 * (run.setup_work or 0)
                 self.spent += problems.scale.overhead + min(run.work or 0, most)
-        return runs
+        return [[runs[place, i] for i in range(len(rivals))] for place in places]
 
     def _limits(self, work: float) -> Options:
         # Unless it is the only measure of time, the clock is a mere safety net.
         options = replace(self.options, timeout=None if self.solver == "ace" else 60 * work + 10)
         if self._counts_work:
             return replace(options, work_limit=work)
-        if isinstance(self.measure, Time):
+        if self.objective == "time":
             return replace(options, timeout=work)
         return replace(options, failure_limit=math.ceil(work / _NODE_WORK / 2))
-
-    def _as_run(self, record: Record) -> Run:
-        run = Run(**{name: record[name] for name in record.keys() & _RUN_FIELDS})
-        if run.work is None or not self._counts_work:
-            run.work = run.seconds if isinstance(self.measure, Time) else _NODE_WORK * run.nodes
-        return run

@@ -1,7 +1,7 @@
 """What `learn` returns."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, fields
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from acebridge.frames import data_frame
@@ -23,12 +23,11 @@ class Trial:
     failures: int = 0
     work: float = 0.0
 
-    def add(self, runs: Iterable[Run]) -> None:
-        for run in runs:
-            self.runs += 1
-            self.stopped += run.status == "unknown"
-            self.failures += run.dead_ends
-            self.work += run.work or 0
+    def add(self, run: Run) -> None:
+        self.runs += 1
+        self.stopped += run.status == "unknown"
+        self.failures += run.dead_ends
+        self.work += run.work or 0
 
 
 class Gain(NamedTuple):
@@ -45,8 +44,7 @@ class Result:
 
     measure: str
     baseline: str
-    is_baseline: bool
-    """Whether the result is the baseline itself, so that nothing was compared."""
+    is_baseline: bool  # the result is the baseline itself, so nothing was compared
     problems: int
     drawn_from: str
     unseen: bool
@@ -62,10 +60,7 @@ class Result:
         text = f"On {self.problems} {kind} from {self.drawn_from}: "
         text += f"{self.learned_mean:.4g} {MEASURES[self.measure].unit} a problem"
         if self.is_baseline:
-            stops = (
-                f", with {self.learned_stopped} stopped by a limit" if self.learned_stopped else ""
-            )
-            return f"{text}{stops}."
+            return f"{text}; {self.learned_stopped or 'none'} stopped by a limit."
         text += f" against {self.baseline_mean:.4g} for {self.baseline}."
         if self.learned_stopped or self.baseline_stopped:
             text += f" A limit stopped {self.learned_stopped} of its runs"
@@ -83,14 +78,13 @@ class Result:
 class Learned(Heuristic):
     """A Heuristic with the story of its learning. A saved file has all of it but `trials`."""
 
-    result: Result | None = None
-    """None if learning was cut short."""
+    result: Result | None = None  # None if learning was cut short
     trials: tuple[Trial, ...] = ()
 
     @property
     def notes(self) -> list[str]:
         """What you should know of the result, a sentence each."""
-        return list(self.provenance["notes"])
+        return list(self.provenance.get("notes", ()))
 
     def trials_frame(self) -> Any:
         """`trials` as a pandas DataFrame, with each heuristic as text and its settings."""
@@ -103,9 +97,7 @@ class Learned(Heuristic):
         return self.provenance.get("own search") or super().__str__()
 
     def __eq__(self, other: object) -> bool:
-        names = [each.name for each in fields(Heuristic) if each.compare]
-        return isinstance(other, Heuristic) and all(
-            getattr(self, n) == getattr(other, n) for n in names
-        )
+        compared = attrgetter(*(each.name for each in fields(Heuristic) if each.compare))
+        return isinstance(other, Heuristic) and compared(self) == compared(other)
 
     __hash__ = Heuristic.__hash__

@@ -7,40 +7,38 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from acebridge.evaluation.store import Record
 from acebridge.heuristic import Heuristic
+from acebridge.learning.measures import Scale
 from acebridge.learning.parameters import LearnerParameters
 from acebridge.learning.result import Trial
 from acebridge.solver import Options, Propagation, find_solver
-from acebridge.sources import Generated, Instance, Shuffled, Source, Stream
+from acebridge.sources import Generated, Instance, Shuffled, Source, Stream, loaded
 from acebridge_problems import Problem
 
-FILES_TO_SPLIT = 5
-"""With fewer problems than this, every stream draws on all of them."""
+FILES_TO_SPLIT = 5  # with fewer problems than this, every stream draws on all of them
 
 
 @dataclass
 class Task:
+    """The fields from `sources` to `options` are as in `learn`."""
+
     sources: list[Source]
     targets: list[Source] = field(default_factory=list)
-    """The large problems that the heuristic is meant for, if the user named any."""
     solver: str = "ace"
+    method: str = "best"
     objective: Literal["failures", "time"] = "failures"
     orders_values: bool = True
-    """False holds the heuristic to the smallest value first."""
     effort: float = 1.0
     seed: int = 0
     options: Options = field(default_factory=Options)
-    """The propagation and the user's solver parameters to learn under."""
     parameters: LearnerParameters = field(default_factory=LearnerParameters)
-    deadline: float = math.inf
-    """A time of `time.time()`, which the workers of a cluster share."""
-    on_progress: Callable[[str, float], None] = lambda step, done: None
-    best: Heuristic | None = None
-    """Learners keep their best so far here, for a time-out or an interrupt."""
+    deadline: float = math.inf  # a time of `time.time()`, which a cluster's workers share
+    on_progress: Callable[[str, float], None] | None = None
+    identities: dict[Source, str] = field(default_factory=dict)  # equal for equal sources
+    best: Heuristic | None = None  # so far, for a time-out or an interrupt
     notes: list[str] = field(default_factory=list)
     trials: dict[object, Trial] = field(default_factory=dict)
-    identities: dict[Problem, str] = field(default_factory=dict)
-    """Of the given problems. Two have the same only if they are the same."""
 
     @property
     def given(self) -> list[Problem]:
@@ -57,9 +55,49 @@ class Task:
 
     def advance(self, step: str, done: float) -> None:
         """Report that the share `done` of a step is over. Past the deadline, raise TimeoutError."""
-        self.on_progress(step, min(done, 1))
+        if self.on_progress:
+            self.on_progress(step, min(done, 1))
         if time.time() > self.deadline:
             raise TimeoutError
+
+    def sample(self, sources: list[Source]) -> Problem:
+        """The largest of the given problems, and of one problem of each class."""
+        problems = (
+            each if isinstance(each, Problem) else Generated(each, self.seed, 0).load(self.deadline)
+            for each in sources
+        )
+        return max(problems, key=lambda problem: len(problem.names))
+
+
+@dataclass(eq=False)
+class ProblemSet:
+    label: str
+    key: str  # equal only for sets that begin with the same problems
+    sources: list[Source]
+    stream: Stream
+    instances: list[Instance]
+    scale: Scale
+    limit: float  # the work at which a run is stopped
+    # The means of a typical run, once scouting heuristics have measured them.
+    work: float = math.inf
+    setup: float = 0.0
+    failures: float = 0.0
+    satisfiable: float = 0.0
+    _dealt: int = 0
+    _loaded: dict[int, Problem] = field(default_factory=dict)
+
+    @property
+    def originals(self) -> int:
+        return len({each for each in self.instances if not isinstance(each, Shuffled)})
+
+    def deal(self, count: int) -> list[int]:
+        self._dealt += count
+        return [place % len(self.instances) for place in range(self._dealt - count, self._dealt)]
+
+    def load(self, place: int, repeat: int) -> tuple[Problem, Record]:
+        if place not in self._loaded:
+            self._loaded[place] = loaded(self.instances[place])
+        return self._loaded[place], {}
 
 
 def draw(

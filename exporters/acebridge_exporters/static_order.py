@@ -94,7 +94,7 @@ def static_order(
     choices = [
         (x, [] if x in wide or not diver.ranks else (chosen.get(x) or diver.values_now(x))[:kept])
         for x in variables
-        if x not in problem.auxiliary
+        if x < len(problem.names) and x not in problem.auxiliary
     ]
     work = (s.work + lister.state.work) / 1e9 + _STEP_WORK * (diver.probes + 2 * len(variables))
     dived = 1 - s.free_count / s.open_count

@@ -1,15 +1,19 @@
 """CP-SAT as one of our solvers, against brute force."""
 
+import random
 from dataclasses import replace
 from itertools import product
 
 import pytest
 
 import acebridge
+import whole
 from acebridge.heuristic import parse_heuristic
+from acebridge.solver import Options
 from acebridge.sources import Generated
+from acebridge_exporters import cp_sat
 from acebridge_exporters.static_order import MOST_FAILURES, static_order
-from acebridge_problems import InputError, Opaque, Problem, parse_class
+from acebridge_problems import Constraint, InputError, Opaque, Problem, parse_class
 from truth import KINDS, all_solutions, mixed_problem
 
 LEARNED = "max: tsum(tdeg/dom)/dom; value max: belief"
@@ -120,3 +124,64 @@ def test_bad_settings_are_refused(settings, cause):
 def test_an_unknown_parameter_is_refused():
     with pytest.raises(InputError, match="num_wrokers"):
         acebridge.solve(mixed_problem(1), "dom", "cp-sat", parameters={"num_wrokers": 2})
+
+
+@pytest.mark.parametrize("kind", whole.KINDS)
+def test_whole_constraints_have_the_solutions_of_brute_force(kind):
+    for seed in range(25):
+        problem = whole.random_problem(kind, random.Random(seed))
+        expected = sum(not problem.violation(values) for values in product(*problem.domains))
+        assert acebridge.solve(problem, "default", "cp-sat", count=True).solutions == expected, seed
+
+
+def test_an_unknown_kind_of_constraint_is_refused():
+    class Strange(Constraint):
+        primitive = True
+
+    problem = Problem(names=["a"], domains=[range(2)], constraints=[Strange((0,))])
+    with pytest.raises(InputError, match="Strange"):
+        acebridge.solve(problem, "default", "cp-sat")
+
+
+def tour(size):
+    rng, problem = random.Random(0), Problem()
+    successors = [problem.variable(f"next{i}", set(range(size)) - {i}) for i in range(size)]
+    costs = [problem.variable(f"cost{i}", range(100)) for i in range(size)]
+    for successor, cost in zip(successors, costs, strict=True):
+        problem.table([successor, cost], [(j, rng.randrange(100)) for j in range(size)])
+    problem.circuit(successors)
+    problem.minimise(costs)
+    return problem
+
+
+def test_a_run_reports_its_improvements_in_the_users_figures():
+    problem = tour(12)
+    plain = acebridge.solve(problem, "default", "cp-sat")
+    problem.objective = replace(problem.objective, scale=0.5, offset=7)
+    run = acebridge.solve(problem, "dom", "cp-sat")
+    assert (run.optimal, run.objective, run.bound) == (True, *[plain.objective / 2 + 7] * 2)
+    seconds, figures = map(list, zip(*run.improvements, strict=True))
+    assert seconds == sorted(seconds) and seconds[-1] <= run.seconds
+    assert figures == sorted(set(figures), reverse=True) and figures[-1] == run.objective
+
+
+def test_a_solution_within_the_users_gap_limit_is_not_called_optimal():
+    parameters = {"relative_gap_limit": 0.99, "linearization_level": 0}
+    run = acebridge.solve(tour(12), "default", "cp-sat", parameters=parameters)
+    assert (run.status, run.optimal) == ("unknown", False) and run.bound < run.objective
+
+
+def test_several_workers_repeat_while_learning_and_keep_to_the_work_limit():
+    options = Options(work_limit=0.05, parameters={"num_workers": 8})
+    options = vars(cp_sat.SOLVER.tuning.repeatable(options))
+    first, second = (acebridge.solve(tour(25), "default", "cp-sat", **options) for _ in range(2))
+    assert (first.work, first.values, first.bound) == (second.work, second.values, second.bound)
+    assert 0.04 < first.work < 0.2
+
+
+@pytest.mark.parametrize("name", ["num_workers", "num_search_workers"])
+def test_a_count_takes_one_worker_under_either_name(name):
+    problem = Problem(names=["a", "b"], domains=[range(3)] * 2)
+    assert (
+        acebridge.solve(problem, "dom", "cp-sat", count=True, parameters={name: 2}).solutions == 9
+    )

@@ -11,7 +11,9 @@ from ortools.sat.python import cp_model
 import acebridge
 from acebridge.heuristic import parse_heuristic
 from acebridge_exporters import cp_sat
+from acebridge_exporters.cp_sat.safety import ORDERABLE, SAFE
 
+pytestmark = pytest.mark.filterwarnings("ignore:cp_sat.apply")
 EXAMPLES = Path(__file__).parents[2] / "examples"
 INTEGERS = """
 from ortools.sat.python import cp_model
@@ -62,3 +64,17 @@ def test_the_parameters_as_text(search, key, tmp_path):
     parameters = cp_model.CpSolver().parameters
     assert parameters.parse_text_format((tmp_path / "p.txt").read_text())
     assert str(parameters).strip() == "linearization_level: 0"
+
+
+def test_the_longest_module_of_parameters_is_short_and_steps_aside(tmp_path):
+    parameters = {name: max(values) for name, values in SAFE.items()}
+    kinds = sorted(ORDERABLE - {"all_diff", "enforced all_diff"})
+    settings = {"cp-sat": {"search": "own", "parameters": parameters, "kinds": kinds}}
+    path = tmp_path / "learned.py"
+    acebridge.export(replace(parse_heuristic("dom"), settings=settings), "cp-sat", path)
+    assert len(path.read_text().splitlines()) <= 100
+    model, solver = cp_model.CpModel(), cp_model.CpSolver()
+    model.add_all_different([model.new_bool_var("a"), model.new_bool_var("b")])
+    with pytest.warns(match="have no all_diff"):
+        runpy.run_path(str(path))["apply"](model, solver)
+    assert not str(solver.parameters)

@@ -3,7 +3,7 @@
 import pickle
 import random
 from dataclasses import replace
-from itertools import combinations, permutations
+from itertools import combinations
 
 import pytest
 from ortools.sat.python import cp_model
@@ -12,139 +12,11 @@ import acebridge
 from acebridge.heuristic import parse_heuristic
 from acebridge_exporters import cp_sat
 from acebridge_exporters.cp_sat.building import build_model
-from acebridge_exporters.cp_sat.plan import TUNABLE
 from acebridge_exporters.static_order import static_order
-from acebridge_problems import InputError, Opaque, parse_class
+from acebridge_problems import InputError, NoOverlap, parse_class
 
+pytestmark = pytest.mark.filterwarnings("ignore:cp_sat.apply")
 LEARNED = "max: tsum(tdeg/dom)/dom; value max: belief"
-
-
-def random_model(seed, opaque):
-    rng, model = random.Random(seed), cp_model.CpModel()
-    domains = [cp_model.Domain.from_values(rng.sample(range(-2, 4), 3)) for _ in range(3)]
-    xs = [model.new_int_var_from_domain(domain, f"x{i}") for i, domain in enumerate(domains)]
-    bs = [model.new_bool_var(f"b{i}") for i in range(6)]
-
-    def literals(most=4):
-        return [b if rng.random() < 0.7 else ~b for b in rng.sample(bs, rng.randint(1, most))]
-
-    def total(variables):
-        chosen = rng.sample(variables, rng.randint(1, 3))
-        return sum(rng.choice([1, 1, 1, -1, -1, 2]) * variable for variable in chosen)
-
-    def compared(variables):
-        left, k = total(variables), rng.randint(-1, 2)
-        return model.add(rng.choice([left <= k, left >= k, left == k, left != k]))
-
-    def maybe_enforced(constraint):
-        constraint.only_enforce_if(literals(2) if rng.random() < 0.5 else [])
-
-    def some(count=3):
-        return rng.sample(xs, count)
-
-    kinds = [
-        lambda: model.add_exactly_one(literals()),
-        lambda: model.add(sum(rng.sample(bs, 3)) == 1),
-        lambda: model.add_at_most_one(literals()),
-        lambda: maybe_enforced(model.add_bool_or(literals())),
-        lambda: maybe_enforced(model.add_bool_and(literals(2))),
-        lambda: maybe_enforced(compared(bs)),
-        lambda: maybe_enforced(compared(xs)),
-        lambda: maybe_enforced(compared(xs + bs)),
-        lambda: maybe_enforced(model.add(xs[0] != xs[1])),
-        lambda: model.add_all_different([x + i for i, x in enumerate(some())]),
-        lambda: model.add_forbidden_assignments([xs[0], bs[0]], [(1, 1), (0, 0), (2, 1)]),
-        lambda: model.add_element(xs[0], [1, -1, 2], xs[1]),
-        lambda: model.add_element(bs[0], some(2), 1),
-        lambda: model.add_abs_equality(*some(2)),
-        lambda: model.add_modulo_equality(*some(2), 2),
-        lambda: model.add_division_equality(*some(2), 2),
-        lambda: model.add_multiplication_equality(xs[0], [xs[1], bs[1]]),
-        lambda: model.add_assumption(literals(1)[0]),
-    ]
-    unreadable = [
-        lambda: model.add_bool_xor(literals()),
-        lambda: model.add_no_overlap([model.new_fixed_size_interval_var(x, 1, "") for x in xs]),
-        lambda: model.add_circuit(
-            [(*arc, b) for arc, b in zip(permutations(range(3), 2), bs, strict=True)]
-        ),
-        lambda: model.add_automaton(
-            xs, 0, [0], [(s, a, (s + a) % 2) for s in (0, 1) for a in range(4)]
-        ),
-        lambda: model.add_cumulative(
-            [
-                model.new_optional_fixed_size_interval_var(x, 2, b, "")
-                for x, b in zip(xs, bs[:3], strict=True)
-            ],
-            [1, 2, 1],
-            2,
-        ),
-        lambda: model.add_reservoir_constraint([x + 2 for x in xs], [1, -1, 1], 0, 1),
-        lambda: model.add_inverse(bs[:2], bs[2:4]),
-    ]
-    for post in rng.choices(kinds[:2], k=seed % 3) + rng.choices(kinds, k=2):
-        post()
-    if opaque:
-        rng.choice(unreadable)()
-    return model, xs + bs
-
-
-def all_solutions(model, variables, solver=None):
-    found = []
-
-    class Collector(cp_model.CpSolverSolutionCallback):
-        def on_solution_callback(self):
-            found.append([self.value(variable) for variable in variables])
-
-    solver = solver or cp_model.CpSolver()
-    solver.parameters.enumerate_all_solutions = True
-    solver.parameters.num_workers = 1
-    solver.solve(model, Collector())
-    return sorted(found)
-
-
-def test_a_description_has_the_models_solutions():
-    for seed in range(150):
-        model, variables = random_model(seed, opaque=False)
-        expected = all_solutions(model, variables)
-        run = acebridge.solve(model, "dom", "ace", count=True)
-        assert run.solutions == len(expected), seed
-        assert not expected or [run.solution[v.name] for v in variables] in expected, seed
-
-
-def test_applying_keeps_the_set_of_solutions():
-    for seed in range(40):
-        model, variables = random_model(seed, opaque=seed % 2)
-        expected, solver = all_solutions(model, variables), cp_model.CpSolver()
-        assert acebridge.solve(model, LEARNED, count=True).solutions == len(expected), seed
-        cp_sat.apply(LEARNED, model, solver)
-        assert all_solutions(model, variables, solver) == expected, seed
-
-
-def optimum(model, solver):
-    status = solver.solve(model)
-    return status, round(solver.objective_value, 6) if status == cp_model.OPTIMAL else None
-
-
-def check_optimum(seed):
-    rng, (model, variables) = random.Random(seed), random_model(seed, opaque=seed % 2)
-    weights = rng.choices([-3, -1, 1, 2, 0.5][: 4 + seed % 2], k=len(variables))
-    model.maximize(cp_model.LinearExpr.weighted_sum(variables, weights))
-    solver = cp_model.CpSolver()
-    solver.parameters.num_workers = workers = rng.choice([1, 1, 4])
-    expected = optimum(model, solver)
-    settings = {
-        "search": rng.choice(["fixed", "alternate", "if-solved", "own"]),
-        "parameters": {k: rng.choice(v) for k, v in TUNABLE.items() if rng.random() < 0.7},
-        "validated": {"variables": 99, "parameters": {"num_workers": workers}},
-    }
-    cp_sat.apply(replace(parse_heuristic(LEARNED), settings={"cp-sat": settings}), model, solver)
-    assert optimum(model, solver) == expected, (seed, settings)
-
-
-def test_no_setting_changes_an_optimum():
-    for seed in range(60):
-        check_optimum(seed)
 
 
 def colouring(one_hot, size=30, colours=4):
@@ -193,8 +65,11 @@ def test_overlapping_groups_are_each_a_variable(size):
 
 def test_applying_twice_is_applying_once():
     (model, _), solver = colouring(one_hot=False), cp_model.CpSolver()
-    first = cp_sat.apply(LEARNED, model, solver), str(model.proto), str(solver.parameters)
-    assert (cp_sat.apply(LEARNED, model, solver), str(model.proto), str(solver.parameters)) == first
+    results = []
+    for _ in range(2):
+        report = replace(cp_sat.apply(LEARNED, model, solver), seconds=0)
+        results.append((report, str(model.proto), str(solver.parameters)))
+    assert results[0] == results[1]
     cp_sat.apply("default", model, solver)
     assert (len(model.proto.search_strategy), str(solver.parameters)) == (0, "")
 
@@ -239,7 +114,7 @@ def schedule():
 
 def test_an_optimum_is_kept_and_reported():
     problem = pickle.loads(pickle.dumps(cp_sat.describe(schedule())))
-    assert Opaque((0, 1, 2, 3), "no_overlap") in problem.constraints
+    assert [c.starts for c in problem.constraints if isinstance(c, NoOverlap)] == [(0, 1, 2, 3)]
     run = acebridge.solve(problem, LEARNED)
     assert (run.status, run.objective, run.bound) == ("sat", 3 + 7 + 12, 22)
     assert run.solution == {"start0": 0, "start1": 3, "start2": 7, "start3": 12}

@@ -52,9 +52,12 @@ def small_model():
     return model
 
 
-@pytest.mark.parametrize("name", ["m.pb", "m.pbtxt", "m.pb.txt", "m.txt", "m.bin", "model"])
-def test_an_exported_file_is_solved_as_its_model(tmp_path, name):
-    small_model().export_to_file(str(tmp_path / name))
+@pytest.mark.parametrize("title", ["", "roster", "é" * 300])
+@pytest.mark.parametrize("name", ["m.pb", "m.pbtxt", "m.pb.txt", "m.txt", "m.proto", "model"])
+def test_an_exported_file_is_solved_as_its_model(tmp_path, name, title):
+    model = small_model()
+    model.name = title
+    model.export_to_file(str(tmp_path / name))
     run = acebridge.solve(tmp_path / name, "dom")
     assert (run.instance, run.solver, run.objective) == (name, "cp-sat", 31)
     assert run.solution == {"x": 9, "y": 2}

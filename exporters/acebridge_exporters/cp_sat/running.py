@@ -5,63 +5,69 @@ import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
+from ortools.sat import cp_model_pb2
 from ortools.sat.python import cp_model
 
 from acebridge.engine.start import load_kernel
 from acebridge.heuristic import Heuristic
 from acebridge.solver import Options, Run, Search, Status
+from acebridge_exporters.cp_sat.applying import Snapshot
 from acebridge_exporters.cp_sat.building import build_model
-from acebridge_exporters.cp_sat.description import Affine, Snapshot, View, value_of
-from acebridge_exporters.cp_sat.plan import (
-    NAME,
-    workers_in,
-)
-from acebridge_exporters.cp_sat.posting import Strategy
-from acebridge_exporters.cp_sat.protos import message_of, model_of, parameter_text
+from acebridge_exporters.cp_sat.parameters import parameter_text
+from acebridge_exporters.cp_sat.plan import NAME, workers_in
+from acebridge_exporters.cp_sat.protos import message_of, model_of
 from acebridge_exporters.cp_sat.steering import Report, steer
 from acebridge_problems import InputError, Problem
+from acebridge_problems.views import View, values_of
 
 _BOUND_WORK = 1.5e-6
 """Deterministic time hardly counts the tightening of an integer's bound, which can take most of the
 real time: without presolve, a colouring model would look five times as quick as it is."""
+_USUAL_GAP = 1e-4
+"""CP-SAT's default `absolute_gap_limit`, within which it calls a solution optimal."""
 
 
-def model_for(problem: Problem) -> tuple[cp_model.CpModel, Any, list[View]]:
-    """A fresh model, the same as a message if it is a user's, and the views of its variables."""
-    if problem.origin and isinstance(snapshot := problem.origin.model, Snapshot):
-        model = model_of(snapshot.proto)
-        return model, message_of(model), snapshot.views
-    return build_model(problem), None, [Affine(x) for x in range(len(problem.names))]
+def _snapshot(problem: Problem) -> Snapshot | None:
+    model = problem.origin and problem.origin.model
+    return model if isinstance(model, Snapshot) else None
+
+
+def message_for(problem: Problem) -> Any:
+    """The model that CP-SAT is given for a problem."""
+    if snapshot := _snapshot(problem):
+        return cp_model_pb2.CpModelProto.FromString(snapshot.proto)
+    return message_of(build_model(problem))
 
 
 def run(problem: Problem, search: Search, options: Options) -> Run:
-    if options.propagation not in (None, "arc"):
+    if options.propagation == "forward":
         raise InputError(f"{NAME} chooses its own propagation")
-    model, proto, views = model_for(problem)
-    if options.count and model.has_objective():
+    if options.count and problem.objective:
         raise InputError(f"{problem.name}: CP-SAT cannot count the solutions under an objective")
+    views: list[View]
+    if snapshot := _snapshot(problem):
+        model, views = model_of(proto := message_for(problem)), snapshot.views
+    else:
+        proto, views = message_of(model := build_model(problem)), list(range(len(problem.names)))
     if isinstance(search, Heuristic):
         load_kernel()
     solver, began = cp_model.CpSolver(), time.perf_counter()
-    solver.parameters.merge_text_format(parameter_text(_given(options)))
-    report = steer(search, Strategy(model, proto), solver, problem, views, options.seed)
+    solver.parameters.merge_text_format(parameter_text(given := _given(options)))
+    report = steer(search, model, proto, solver, lambda: (problem, views), options.seed)
     _limit(solver.parameters, options, report, time.perf_counter() - began)
-    counter = _Counter(options.solution_limit) if options.count else None
-    outcome = _solve(solver, model, counter)
+    listener = _Listener(options.solution_limit if options.count else None, began)
+    outcome = _solve(solver, model, listener if options.count or problem.objective else None)
     seconds, response = time.perf_counter() - began, solver.response_proto
     if outcome == cp_model.MODEL_INVALID:
         cause = " ".join(response.solution_info.split())
         raise InputError(f"{problem.name}: CP-SAT refuses it: {cause:.300}")
-    solution = (counter.first if counter else None) or list(response.solution)
     found = outcome in (cp_model.OPTIMAL, cp_model.FEASIBLE)
-    open_ended = model.has_objective() or (counter and not counter.is_full())
     status: Status = "unsat" if outcome == cp_model.INFEASIBLE else "unknown"
-    if outcome == cp_model.OPTIMAL or (found and not open_ended):
+    if outcome == cp_model.OPTIMAL or (found and (not options.count or listener.is_full())):
         status = "sat"
-    threads = workers_in(_given(options), 1) or os.cpu_count() or 1
+    threads = workers_in(given, 1) or os.cpu_count() or 1
     unmetered = _BOUND_WORK * response.num_integer_propagations
-    no_node_limit = ("the node limit limits conflicts",) * (options.node_limit is not None)
-    return Run(
+    result = Run(
         status,
         nodes=response.num_branches,
         failures=response.num_conflicts,
@@ -71,21 +77,57 @@ def run(problem: Problem, search: Search, options: Options) -> Run:
         work=response.deterministic_time + unmetered + report.work,
         setup_work=report.work,
         threads=threads if threads > 1 else None,
-        solutions=counter.count if counter else None,
-        objective=response.objective_value if found and model.has_objective() else None,
-        bound=response.best_objective_bound if found and model.has_objective() else None,
-        values=[value_of(view, solution) for view in views] if found else None,
-        adapted=report.adapted + no_node_limit,
+        solutions=listener.count if options.count else None,
+        adapted=report.adapted,
     )
+    if options.node_limit is not None:
+        result.adapted += ("the node limit limits conflicts",)
+    if found:
+        result.values = values_of(
+            views, listener.first if options.count else list(response.solution)
+        )
+        _add_objective(result, problem, response, listener.objectives, proto)
+    return result
+
+
+def _add_objective(
+    run: Run, problem: Problem, response: Any, found: list[tuple[float, float]], proto: Any
+) -> None:
+    if not (objective := problem.objective) or run.values is None:
+        return
+    # A user's model shows its own figures. Ours has the objective's variable alone.
+    scale, offset = (1.0, 0.0) if _snapshot(problem) else (objective.scale, objective.offset)
+    run.objective = scale * response.objective_value + offset
+    if proto.HasField("floating_point_objective"):  # CP-SAT rounds its weights, and so do we
+        run.objective = objective.value(run.values)
+    sign = -1 if objective.maximise else 1
+    bound = scale * response.best_objective_bound + offset
+    run.bound = sign * min(sign * bound, sign * run.objective)
+    # Under the user's own gap limit, CP-SAT says "optimal" without a proof.
+    gap = abs(response.objective_value - response.best_objective_bound)
+    run.optimal = response.status == cp_model.OPTIMAL and gap <= _USUAL_GAP
+    run.status = "sat" if run.optimal else "unknown"
+    improvements: list[tuple[float, float]] = []
+    for seconds, figure in found:
+        if not improvements or sign * (scale * figure + offset) < sign * improvements[-1][1]:
+            improvements.append((seconds, scale * figure + offset))
+    last = improvements.pop()[0] if improvements else run.seconds
+    run.improvements = (*improvements, (last, run.objective))
 
 
 def _given(options: Options) -> dict[str, Any]:
     # CP-SAT would swallow Ctrl-C and return as if it had met a limit.
-    given = {"random_seed": (options.seed + 1) % 2**31, "catch_sigint_signal": False}
-    if "num_search_workers" not in options.parameters:
-        given["num_workers"] = 1
-    counting = {"enumerate_all_solutions": True, "num_workers": 1} if options.count else {}
-    return {**given, **options.parameters, **counting}
+    given: dict[str, Any] = {
+        "random_seed": (options.seed + 1) % 2**31,
+        "catch_sigint_signal": False,
+    }
+    given |= options.parameters
+    if options.count:
+        given.pop("num_search_workers", None)  # the older name, which may not stand beside the new
+        given |= {"enumerate_all_solutions": True, "num_workers": 1}
+    if "num_search_workers" not in given:
+        given.setdefault("num_workers", 1)
+    return given
 
 
 def _limit(parameters: Any, options: Options, report: Report, spent: float) -> None:
@@ -100,27 +142,32 @@ def _limit(parameters: Any, options: Options, report: Report, spent: float) -> N
             setattr(parameters, name, min(getattr(parameters, name), max(limit - used, 0)))
 
 
-class _Counter(cp_model.CpSolverSolutionCallback):
-    def __init__(self, limit: int | None) -> None:
+class _Listener(cp_model.CpSolverSolutionCallback):
+    """It counts solutions up to a limit, and notes the time and the objective of each."""
+
+    def __init__(self, limit: int | None, began: float) -> None:
         super().__init__()
-        self.limit, self.count = limit, 0
-        self.first: list[int] | None = None
+        self.limit, self.began, self.count = limit, began, 0
+        self.first: list[int] = []
+        self.objectives: list[tuple[float, float]] = []
 
     def is_full(self) -> bool:
         return self.limit is not None and self.count >= self.limit
 
     def on_solution_callback(self) -> None:
-        if self.first is None:
+        if not self.count:
             self.first = list(self.response_proto.solution)
+        if not self.objectives or self.objective_value != self.objectives[-1][1]:
+            self.objectives.append((time.perf_counter() - self.began, self.objective_value))
         self.count += not self.is_full()
         if self.is_full():
             self.stop_search()
 
 
-def _solve(solver: cp_model.CpSolver, model: cp_model.CpModel, counter: _Counter | None) -> Any:
+def _solve(solver: cp_model.CpSolver, model: cp_model.CpModel, listener: _Listener | None) -> Any:
     """In a thread, so that this one can hear Ctrl-C."""
     with ThreadPoolExecutor(1) as pool:
-        search = pool.submit(solver.solve, model, counter)
+        search = pool.submit(solver.solve, model, listener)
         try:
             return search.result()
         finally:

@@ -1,29 +1,21 @@
 """Putting a heuristic on a model and a solver."""
 
-import gc
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ortools.sat.python import cp_model
-
 from acebridge.heuristic import Heuristic
 from acebridge.solver import Search
-from acebridge_exporters.cp_sat.description import Description, Snapshot, View
-from acebridge_exporters.cp_sat.plan import (
-    NAME,
-    Plan,
-    made_safe,
-    native_plan,
-    plan_of,
-    workers_in,
-)
-from acebridge_exporters.cp_sat.posting import Strategy, set_parameters, users_parameters
-from acebridge_exporters.cp_sat.protos import message_of
-from acebridge_exporters.cp_sat.reading import describe_message
+from acebridge_exporters.cp_sat.fitting import Fitting
+from acebridge_exporters.cp_sat.parameters import set_parameters, users_parameters
+from acebridge_exporters.cp_sat.plan import plan_of
+from acebridge_exporters.cp_sat.reading import no_collection
+from acebridge_exporters.cp_sat.safety import kinds_of
+from acebridge_exporters.cp_sat.strategy import Strategy
 from acebridge_exporters.static_order import Order, static_order
-from acebridge_problems import InputError, Origin, Problem
+from acebridge_problems import Problem
+from acebridge_problems.views import View
 
 _READING_WORK = 1.5e-6
 """The cost of reading one place of a constraint's scope, in the unit of deterministic time."""
@@ -41,6 +33,9 @@ class Report:
     probes: int = 0
     probe_failures: int = 0
     work: float = 0.0
+    seconds: float = 0.0
+    unlike: bool = False
+    """Whether the model or the workers are unlike those that the heuristic was learned for."""
 
     def __str__(self) -> str:
         order = f"{self.search}, with an order of {self.variables} variables"
@@ -48,91 +43,66 @@ class Report:
         lines = [
             f"search: {order if self.variables else 'its own'}",
             f"set: {parameters or 'nothing'}",
+            *(f"adapted: {note}" for note in self.adapted),
+            f"took: {self.seconds:.3f} s",
         ]
-        return "\n".join(lines + [f"adapted: {note}" for note in self.adapted])
+        return "\n".join(lines)
 
 
-def checked_message(model: cp_model.CpModel) -> Any:
-    if fault := model.validate():
-        raise InputError(f"CP-SAT calls the model invalid: {' '.join(fault.split()):.300}")
-    return message_of(model)
-
-
-def indices_of(variables: Iterable[Any] | None) -> list[int] | None:
-    if variables is None:
-        return None
-    listed = list(variables) if isinstance(variables, Iterable) else [None]
-    if not all(isinstance(getattr(variable, "index", None), int) for variable in listed):
-        raise InputError("the decision variables must be a flat list of the model's variables")
-    return [max(variable.index, ~variable.index) for variable in listed]
-
-
-def describe_model(model: cp_model.CpModel, variables: Iterable[Any] | None) -> Description:
-    problem = describe_message(checked_message(model), indices_of(variables))
-    problem.origin = Origin(NAME, Snapshot(str(model.proto), problem.views, problem.optimises))
-    return problem
-
-
-@contextmanager
-def _no_collection() -> Iterator[None]:
-    """Reading makes many objects and no garbage, and each collection walks the user's model too."""
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if collecting:
-            gc.enable()
-
-
-@_no_collection()
-def apply(
-    search: Search, model: Any, solver: Any, variables: Iterable[Any] | None, seed: int
-) -> Report:
-    if (plan := plan_of(search)).search == "own":
-        return apply_parameters(plan, model, solver)
-    proto = checked_message(model)
-    problem = describe_message(proto, indices_of(variables))
-    return steer(search, Strategy(model, proto), solver, problem, problem.views, seed)
-
-
-def apply_parameters(plan: Plan, model: Any, solver: Any) -> Report:
-    """A plan without an order needs no reading, but takes back an earlier order."""
-    strategy = Strategy(model, message_of(model))
-    strategy.commit()
-    return _set(plan, strategy, solver, 0, 1)
-
-
+@no_collection()
 def steer(
-    search: Search, strategy: Strategy, solver: Any, problem: Problem, views: list[View], seed: int
+    search: Search,
+    model: Any,
+    proto: Any,
+    solver: Any,
+    describe: Callable[[], tuple[Problem, list[View]]],
+    seed: int,
+    deadline: float | None = None,
 ) -> Report:
-    """`problem` describes the strategy's model, and `views` says what its variables stand for."""
-    plan, order = plan_of(search), Order()
-    if plan.search != "own" and not plan.native and isinstance(search, Heuristic):
-        order = static_order(problem, search, seed, plan.dive, plan.rest)
-        order.work += _READING_WORK * sum(len(c.scope) for c in problem.constraints)
-    report = _set(plan, strategy, solver, len(problem.names), order.dived)
-    if plan.native == "dom" and report.search != "own":
-        own = [view for x, view in enumerate(views) if x not in problem.auxiliary]
-        strategy.post_smallest_domain(own)
-    elif report.search != "own":
-        strategy.post(order.choices, views, problem.domains)
-        report.variables = len(order.choices)
+    """`proto` is the model as a message, and `deadline` a time of `time.perf_counter`.
+
+    Only an order needs `describe`, which gives the model as a Problem with its views.
+    """
+    fitting = Fitting(plan_of(search), kinds_of(proto), users_parameters(solver))
+    strategy, order, listed = Strategy(model, proto), Order(), 0
+    if fitting.plan.search != "own":
+        problem, views = describe()
+        if isinstance(search, Heuristic) and not fitting.plan.native:
+            order = _order(search, problem, fitting, seed, deadline)
+        elif own := [view for x, view in enumerate(views) if x not in problem.auxiliary]:
+            fitting.after_dive(len(problem.names), 1)
+            strategy.post_smallest_domain(own)
+            listed = len(own)
+        if fitting.plan.search != "own" and order.choices:
+            strategy.post(order.choices, views, problem.domains)
+            listed = len(order.choices)
+        if fitting.plan.search != "own" and not listed:
+            fitting.drop_order("propagation leaves no variable to order")
     strategy.commit()
-    report.work = order.work
-    report.probes, report.probe_failures = order.probes, order.probe_failures
-    return report
+    set_parameters(solver, parameters := fitting.parameters())
+    return Report(
+        fitting.plan.search,
+        parameters,
+        tuple(fitting.notes),
+        listed,
+        order.probes,
+        order.probe_failures,
+        order.work,
+        unlike=fitting.unlike,
+    )
 
 
-def _set(plan: Plan, strategy: Strategy, solver: Any, size: int, dived: float) -> Report:
-    theirs, optimises = users_parameters(solver), strategy.model.has_objective()
-    plan, adapted = made_safe(plan, size, dived, optimises, workers_in(theirs, 0))
-    if "no_overlap_2d" in strategy.hazards:
-        plan = native_plan("default")
-        adapted = ["nothing is set, since a rectangle's two intervals differ in their presence"]
-    adapted += [f"your {name} is kept" for name in plan.wanted() if name in theirs]
-    parameters = {name: value for name, value in plan.wanted().items() if name not in theirs}
-    if "int_prod" in strategy.hazards and parameters.pop("cp_model_presolve", None) is not None:
-        adapted.append("presolve stays on, since the model has an enforced product")
-    set_parameters(solver, parameters)
-    return Report(plan.search, parameters, tuple(adapted))
+def _order(
+    heuristic: Heuristic, problem: Problem, fitting: Fitting, seed: int, deadline: float | None
+) -> Order:
+    if deadline is not None and time.perf_counter() >= deadline:
+        fitting.drop_order("reading the model took all the time allowed")
+        return Order()
+    order = static_order(problem, heuristic, seed, fitting.plan.dive, fitting.plan.rest)
+    order.work += _READING_WORK * sum(len(c.scope) for c in problem.constraints)
+    fitting.after_dive(len(problem.names), order.dived)
+    ranks = heuristic.deliberates or any(stage.values for stage in heuristic.stages)
+    unranked = sum(not values for _, values in order.choices)
+    if ranks and unranked and fitting.plan.search != "own":
+        fitting.notes.append(f"{unranked} variables take their smallest value first")
+    return order

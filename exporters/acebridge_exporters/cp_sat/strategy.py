@@ -1,19 +1,17 @@
-"""An order as a decision strategy, and a plan's parameters, put on a model and a solver."""
+"""An order as a decision strategy of a model."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
-from weakref import WeakKeyDictionary
 
-from acebridge_exporters.cp_sat.description import OneHot, View
-from acebridge_exporters.cp_sat.protos import MARK, parameter_text, parameters_of
+from acebridge_exporters.cp_sat.protos import MARK
 from acebridge_exporters.static_order import Choice
 from acebridge_problems import Domain
+from acebridge_problems.views import OneHot, View
 
 RANKED = 3
 """Values of an integer that get a Boolean each. The rest go from the smallest or the largest."""
 _MARKER = f"{MARK}order"
 _LOW, _HIGH = -(2**63), 2**63 - 1
-_SET_BY_US: WeakKeyDictionary[Any, dict[str, Any]] = WeakKeyDictionary()
 
 
 class Strategy:
@@ -25,18 +23,12 @@ class Strategy:
     """
 
     def __init__(self, model: Any, proto: Any) -> None:
-        """`proto` is the model as a message, or None if it has no hint and nothing of ours."""
-        self.model, self.count = model, len(model.proto.variables)
-        self.hazards = set() if proto is None else set(_hazards(proto))
+        """`proto` is the model as a message."""
+        self.model, self.count = model, len(proto.variables)
         self.text: list[str] = []
-        self.hints: dict[int, int] = {}
-        self.ours: dict[str, int] = {}
-        if proto is not None:
-            self.hints = dict(
-                zip(proto.solution_hint.vars, proto.solution_hint.values, strict=True)
-            )
-            names = (variable.name for variable in proto.variables)
-            self.ours = {name: i for i, name in enumerate(names) if name.startswith(MARK)}
+        self.hints = dict(zip(proto.solution_hint.vars, proto.solution_hint.values, strict=True))
+        names = (variable.name for variable in proto.variables)
+        self.ours = {name: i for i, name in enumerate(names) if name.startswith(MARK)}
         if _MARKER in self.ours:
             self._remove_earlier(proto)
 
@@ -51,9 +43,7 @@ class Strategy:
         self._finish(references, "CHOOSE_FIRST")
 
     def post_smallest_domain(self, views: list[View]) -> None:
-        references = [
-            r for view in views for r in (view.literals if isinstance(view, OneHot) else [~view[0]])
-        ]
+        references = [r for view in views for r in self._turns(view, range(0), [])]
         self._finish(references, "CHOOSE_MIN_DOMAIN_SIZE")
 
     def _finish(self, references: list[int], selection: str) -> None:
@@ -82,19 +72,22 @@ class Strategy:
     def _turns(self, view: View, domain: Domain, values: list[int]) -> Iterator[int]:
         """References to variables: i to raise variable i, and ~i to lower it."""
         if isinstance(view, OneHot):
-            yield from (view.literals[place] for place in dict.fromkeys([*values, *domain]))
+            places = dict.fromkeys([*values, *range(len(view.literals))])
+            yield from (view.literals[place] for place in places)
             return
-        left = list(domain) if values else []
+        assert isinstance(view, int), "an order lists no derived variable"
         for place, value in enumerate(values[:RANKED]):
-            rest = values[place:]
-            if value == left[0] and rest == sorted(rest):
+            tried, rest = values[:place], values[place:]
+            lowest, highest = (
+                next(a for a in end if a not in tried) for end in (domain, reversed(domain))
+            )
+            if value == lowest and rest == sorted(rest):
                 break
-            if value == left[-1] and rest == sorted(rest, reverse=True):
-                yield view.variable
+            if value == highest and rest == sorted(rest, reverse=True):
+                yield view
                 return
-            yield self._equals(view.variable, value)
-            left.remove(value)
-        yield ~view.variable
+            yield self._equals(view, value)
+        yield ~view
 
     def _equals(self, variable: int, value: int) -> int:
         name = f"{MARK}{variable}=={value}"
@@ -114,30 +107,3 @@ class Strategy:
             self.text.append(f'variables{{name:"{name}" domain:[0,{high}]}}')
             self.count += 1
         return self.ours[name]
-
-
-def _hazards(proto: Any) -> Iterator[str]:
-    """The kinds of constraint on which CP-SAT 9.15 can go wrong, depending on how it searches."""
-    for c in proto.constraints:
-        kind = c.WhichOneof("constraint")
-        if kind == "int_prod" and c.enforcement_literal and len(c.int_prod.exprs) > 2:
-            yield kind  # without presolve, it lists some solutions twice
-        elif kind == "no_overlap_2d":
-            for sides in zip(c.no_overlap_2d.x_intervals, c.no_overlap_2d.y_intervals, strict=True):
-                if len({frozenset(proto.constraints[i].enforcement_literal) for i in sides}) > 1:
-                    yield kind  # it loses solutions, and which ones depends on the order
-
-
-def users_parameters(solver: Any) -> dict[str, Any]:
-    """Take back what an earlier call set. What is left is the user's."""
-    now = parameters_of(solver)
-    for name, value in _SET_BY_US.pop(solver, {}).items():
-        if now.get(name) == value:
-            getattr(solver.parameters, f"clear_{name}")()
-            del now[name]
-    return now
-
-
-def set_parameters(solver: Any, parameters: Mapping[str, Any]) -> None:
-    solver.parameters.merge_text_format(parameter_text(parameters))
-    _SET_BY_US[solver] = {k: v for k, v in parameters_of(solver).items() if k in parameters}

@@ -1,0 +1,1 @@
+"""A differential fuzzer for CP-SAT. See `__main__.py`."""

@@ -60,7 +60,7 @@ def _prepare(task: Task, stream: Stream, count: int) -> list[State]:
     return networks
 
 
-class _Course:
+class _Training:
     """Learners that keep to a task's budget and deadline."""
 
     def __init__(self, task: Task, problems: int, work: float, settings: Settings | None) -> None:
@@ -84,7 +84,7 @@ class _Course:
 
         learner.on_attempt = on_attempt
 
-    def teach(self, run: int, step: str, on_problem: Callable[[Learner], None]) -> Learner:
+    def train(self, run: int, step: str, on_problem: Callable[[Learner], None]) -> Learner:
         learner = Learner(self.settings, replace(self.options, seed=self.task.seed * RUNS + run))
         learner.on_problem = on_problem
         self.watch(learner, step, self.work, len(self.networks) * (1 + self.settings.falling))
@@ -95,23 +95,23 @@ class _Course:
 
 def learn_advisors(task: Task, settings: Settings | None = None) -> Heuristic:
     """Learn weights from several fresh starts, keep the best, and restructure it if that pays."""
-    course = _Course(task, math.ceil(PROBLEMS * task.effort), WORK * task.effort, settings)
+    training = _Training(task, math.ceil(PROBLEMS * task.effort), WORK * task.effort, settings)
     trials = _prepare(task, Stream.VALIDATION, max(round(TRIALS * task.effort), 10))
-    youth: dict[Learner, dict[int, Heuristic]] = defaultdict(dict)
+    snapshots: dict[Learner, dict[int, Heuristic]] = defaultdict(dict)
     costs: dict[Learner, float] = {}
 
     def on_problem(learner: Learner) -> None:
         if learner.problems.bit_count() == 1 and learner.problems > 2 and _has_weights(learner):
-            youth[learner][learner.problems] = learner.heuristic()
+            snapshots[learner][learner.problems] = learner.heuristic()
             if not costs:
                 task.best = _result(learner, [])
 
     def cost(learner: Learner, heuristic: Heuristic) -> float:
-        course.watch(learner, "Testing the weights", math.inf, len(trials))
+        training.watch(learner, "Testing the weights", math.inf, len(trials))
         return float(np.mean(list(learner.costs(trials, task.objective, heuristic))))
 
     for run in range(RUNS):
-        learner = course.teach(run, f"Learning weights, start {run + 1} of {RUNS}", on_problem)
+        learner = training.train(run, f"Learning weights, start {run + 1} of {RUNS}", on_problem)
         if _has_weights(learner):
             costs[learner] = cost(learner, learner.heuristic())
             task.best = _result(min(costs, key=costs.__getitem__), [])
@@ -120,10 +120,12 @@ def learn_advisors(task: Task, settings: Settings | None = None) -> Heuristic:
         task.best = parse_heuristic(YARDSTICK)
         return task.best
     best = min(costs, key=costs.__getitem__)
-    curve = [[age, cost(best, then)] for age, then in youth[best].items() if age < best.problems]
+    curve = [
+        [age, cost(best, then)] for age, then in snapshots[best].items() if age < best.problems
+    ]
     curve = sorted([*curve, [best.problems, costs[best]]])
     for kind in _RESTRUCTURINGS:
-        course.watch(best, f"Trying {kind}", course.work / 2, 16 * len(trials))
+        training.watch(best, f"Trying {kind}", training.work / 2, 16 * len(trials))
         with suppress(_Spent):
             best.analyse(trials, [kind], task.objective)
         task.best = _result(best, curve)
@@ -141,6 +143,6 @@ def _result(learner: Learner, curve: list[list[float]]) -> Heuristic:
 
 def promising_advisors(task: Task, problems: int) -> list[tuple[Subject, Advisor]]:
     """The Advisors above their benchmark after a little learning, best first, with weights."""
-    course = _Course(task, max(problems, 1), WORK * task.effort / 3, None)
-    (stage,) = course.teach(0, "Weighing the Advisors", lambda _: None).heuristic().stages
+    training = _Training(task, max(problems, 1), WORK * task.effort / 3, None)
+    (stage,) = training.train(0, "Weighing the Advisors", lambda _: None).heuristic().stages
     return sorted(stage.advisors(), key=lambda pair: -pair[1].weight)

@@ -135,7 +135,8 @@ def _with_final_stage(stages: list[Stage], break_point: float, voters: Electorat
         if voters.structure.final_stage == "best":
             best = voters.best(index)
             groups = ((best,), *stage.variables) if best else stage.variables
-        split += [replace(stage, variables=groups)] * (stage.end > break_point)
+        if stage.end > break_point:
+            split.append(replace(stage, variables=groups))
     return split
 
 

@@ -115,7 +115,7 @@ class Learner:
             self._seen += 1
             self.on_problem(self)
             # The first problems are solved with next to no knowledge, so they do not count.
-            unsolved = self.knowledge.solved.count(False) * (self.problems >= 2 * _SAMPLE)
+            unsolved = self.knowledge.solved.count(False) if self.problems >= 2 * _SAMPLE else 0
             if may_restart and 0 < self.settings.full_restart <= unsolved:
                 return False
             if self.problems % self.settings.window == 0:
@@ -146,7 +146,7 @@ class Learner:
                 break
         enough = settings.expert_steps or network.variable_count
         expert = best is not None and restart == 0 and best.run.nodes <= enough
-        knowledge.expert_run = (knowledge.expert_run + 1) * expert
+        knowledge.expert_run = knowledge.expert_run + 1 if expert else 0
         knowledge.solved.append(best is not None)
         for _ in range(settings.falling):
             if best and not (best.run.failures and best.run.nodes):

@@ -109,7 +109,9 @@ def tables(experiment: Experiment, rows: list[dict[str, Any]]) -> Iterator[Table
         rows, lambda row: (row["problems"], row["phase"], row["tested_on"])
     ):
         own = list(group)
-        where = f"{problems}, phase {phase}" + f" on {tested_on}" * (tested_on != problems)
+        where = f"{problems}, phase {phase}"
+        if tested_on != problems:
+            where += f" on {tested_on}"
         yield _table(f"{where}: means", [_performance(row) for row in own])
         if compared := [_ratios(row) for row in own if row["ratios"]]:
             yield _table(f"{where}: ratios to the baseline, with 95% intervals", compared, 2)
@@ -125,12 +127,13 @@ def _table(title: str, lines: list[dict[str, str]], names: int = 1) -> Table:
 
 
 def _performance(row: dict[str, Any]) -> dict[str, str]:
+    at_least = ">=" if row["solved"] < 1 else ""
     return {
         "variant": row["variant"],
         "solved": f"{row['solved']:.1%}",
         "power": f"{row['power']:.1%}",
         "consistency": number(row["consistency"]),
-        **{name: ">=" * (row["solved"] < 1) + number(mean) for name, mean in row["means"].items()},
+        **{name: at_least + number(mean) for name, mean in row["means"].items()},
     }
 
 

@@ -16,8 +16,8 @@ from unittest.mock import patch
 import numpy as np
 
 import acebridge
+from acebridge.solver import find_solver
 from acebridge.sources import Generated
-from acebridge_exporters import choco
 from acebridge_exporters.hosting.domain_sync import DomainSync
 from acebridge_exporters.hosting.search_tracker import SearchTracker
 from acebridge_problems import parse_class
@@ -102,7 +102,7 @@ def main():
     )
     parser.add_argument("--quick", action="store_true", help="one class")
     quick = parser.parse_args().quick
-    choco.SOLVER.room = math.inf  # the timers cannot see into a fork
+    find_solver("choco").room = math.inf  # the timers cannot see into a fork
     names = CLASSES[:1] if quick else CLASSES
     problems = {name: Generated(parse_class(name), 0, 0).load() for name in names}
     callbacks(problems, 400 if quick else 2000, 5)

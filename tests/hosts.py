@@ -23,7 +23,7 @@ def search(host, module, problem, most=1, **arguments):
 
 
 def _classic(module, problem, most, arguments):
-    from acebridge_exporters.ortools_cp.model import build
+    from acebridge_exporters.ortools_cp.building import build
 
     solver, variables = build(postable(problem))
     builder = module.decision_builder(variables, **arguments)
@@ -36,7 +36,7 @@ def _classic(module, problem, most, arguments):
 
 
 def _choco(module, problem, most, arguments):
-    from acebridge_exporters.choco.model import build
+    from acebridge_exporters.choco.building import build
 
     variables = build(postable(problem), False)
     report = module.apply(variables, **arguments)

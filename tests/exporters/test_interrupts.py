@@ -10,8 +10,9 @@ import pytest
 import acebridge
 from acebridge.engine.scorer import Scorer
 from acebridge.engine.start import load_kernel
+from acebridge.solver import find_solver
 from acebridge.sources import Generated
-from acebridge_exporters import choco, ortools_cp
+from acebridge_exporters import ortools_cp
 from acebridge_problems import parse_class
 from hosts import library, search
 
@@ -66,16 +67,16 @@ def test_the_classic_solver_can_search_again(monkeypatch):
 
 @pytest.mark.parametrize("heuristic", ["dom/wdeg+nogoods", "default"])
 def test_ctrl_c_at_any_moment(host, heuristic, ctrl_c, monkeypatch):
-    from acebridge_exporters.hosting.runs import Tally
+    from acebridge_exporters.hosting.runs import Progress
 
-    monkeypatch.setattr(choco.SOLVER, "room", math.inf)  # so that it runs in this process
-    start, moments = Tally.__init__, [0.002, 0.011, 0.03]
+    monkeypatch.setattr(find_solver("choco"), "room", math.inf)  # so that it runs in this process
+    start, moments = Progress.__init__, [0.002, 0.011, 0.03]
 
     def start_the_timer(*arguments):
         start(*arguments)
         ctrl_c(moments.pop())
 
-    monkeypatch.setattr(Tally, "__init__", start_the_timer)
+    monkeypatch.setattr(Progress, "__init__", start_the_timer)
     while moments:
         with pytest.raises(KeyboardInterrupt):
             acebridge.solve(HARD, heuristic, host, timeout=20)

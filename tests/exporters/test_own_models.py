@@ -39,10 +39,10 @@ def blind(request):
 def variables_of(host, problem):
     """With whatever keeps them alive."""
     if host == "choco":
-        from acebridge_exporters.choco.model import build
+        from acebridge_exporters.choco.building import build
 
         return None, build(postable(problem), False)
-    from acebridge_exporters.ortools_cp.model import build
+    from acebridge_exporters.ortools_cp.building import build
 
     return build(postable(problem))
 
@@ -224,7 +224,7 @@ def test_choco_gives_the_same_run_in_a_fork(monkeypatch):
     pytest.importorskip("pychoco")
     problem, runs = generated("random:14-5-.5-.35"), []
     for room in (10**9, 0):
-        monkeypatch.setattr(choco.SOLVER, "room", room)
+        monkeypatch.setattr(find_solver("choco"), "room", room)
         runs.append(replace(acebridge.solve(problem, "chs", "choco"), seconds=0))
     assert runs[0] == runs[1]
 

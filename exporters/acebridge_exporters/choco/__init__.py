@@ -7,13 +7,15 @@ from typing import Any
 
 from acebridge.solver import Native
 from acebridge.solving import HeuristicLike
-from acebridge_exporters.choco_solver import NAME, SOLVER
 from acebridge_exporters.hosting.describing import described
-from acebridge_exporters.hosting.domain_sync import Report
-from acebridge_exporters.hosting.runs import prepare
+from acebridge_exporters.hosting.host import Report
+from acebridge_exporters.hosting.runs import prepare, require
 from acebridge_problems import Problem
 
-__all__ = ["SOLVER", "apply", "describe"]
+__all__ = ["apply", "describe"]
+
+NAME = "choco"
+MISSING = "Choco is missing; run: pip install pychoco"
 
 with suppress(ImportError):  # each call says how to install it
     import_module(f"{__name__}.hooks")
@@ -31,7 +33,7 @@ def apply(
     `description` is a Problem on the same variables, in the same order. Without one, the
     constraints are found by probing when the search starts.
     """
-    SOLVER.require()
+    require("pychoco", MISSING)
     from acebridge_exporters.choco.search import Variables, set_learned_search, set_native_search
 
     search, report = prepare(heuristic, NAME)
@@ -44,8 +46,8 @@ def apply(
 
 def describe(variables: Iterable[Any], description: Problem | None = None) -> Problem:
     """The variables' model, for `acebridge.learn`, `compare` and `solve`. They only use copies."""
-    SOLVER.require()
-    from acebridge_exporters.choco.model import on_a_copy, probe
+    require("pychoco", MISSING)
+    from acebridge_exporters.choco.running import on_a_copy, probe
     from acebridge_exporters.choco.search import Variables
 
     host = Variables(variables)

@@ -5,6 +5,7 @@ An exception in Java ends the process, so nothing here may pass Choco what it wo
 
 import ctypes
 import gc
+import math
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
@@ -14,13 +15,23 @@ from pychoco.variables.intvar import IntVar
 from pychoco.variables.variable import Variable
 
 from acebridge.heuristic import Heuristic
+from acebridge.solver import Propagation
 from acebridge_exporters.choco.hooks import set_search
-from acebridge_exporters.choco_solver import native
-from acebridge_exporters.hosting.domain_sync import Domains, Report
+from acebridge_exporters.hosting.host import Domains, Report
 from acebridge_exporters.hosting.safe_callback import safe_callback
 from acebridge_exporters.hosting.search_tracker import SearchTracker
 from acebridge_problems import InputError, Problem
 from acebridge_problems.limits import WIDE
+
+_SEARCHES = {
+    "dom": "set_min_dom_lb_search",
+    "dom/wdeg": "set_dom_over_w_deg_search",
+    "cacd": "set_dom_over_w_deg_ref_search",
+    "chs": "set_conflict_history_search",
+    "frba": "set_failure_rate_based_search",
+    "pick/dom": "set_pick_on_dom_search",
+    "lex": "set_input_order_lb_search",
+}
 
 
 class Variables:
@@ -37,7 +48,7 @@ class Variables:
         self.get_mark: Callable[[], int] = partial(java.state_int_get, self._mark._handle)
         self.set_mark: Callable[[int], None] = partial(java.state_int_set, self._mark._handle)
         self._fail_count: Callable[[], int] = partial(java.get_fail_count, self.solver._handle)
-        self._failures = 0
+        self._failures, self.deadline = 0, math.inf
 
     def adopt_model(self) -> None:
         """Give a model from before our import the variables that Python still holds.
@@ -117,6 +128,12 @@ class Variables:
         return False
 
 
+def native(name: str) -> tuple[str, tuple[int, float, bool] | None]:
+    """The function of pychoco that sets one of its own searches, and the restarts to go with it."""
+    order = name.removesuffix("+restarts")
+    return _SEARCHES[order], None if order == name else (10, 1.5, True)
+
+
 def set_native_search(host: Variables, name: str) -> None:
     if name == "default":
         return
@@ -135,11 +152,12 @@ def set_learned_search(
     description: Problem | None,
     report: Report,
     seed: int,
+    propagation: Propagation = "arc",
     once: bool = False,
 ) -> None:
-    """Unless the search stops at its first solution (`once`), restarts always keep nogoods."""
+    """Restarts always keep nogoods, unless no solution can be found twice anyway (`once`)."""
     host.check_is_known()
-    decide = SearchTracker(host, heuristic, description, report, seed).decide
+    decide = SearchTracker(host, heuristic, description, report, seed, propagation).decide
     value = [0]
     searched: list[Any] = []
 

@@ -1,1 +1,1 @@
-"""What the solvers that take a callback share. Such a solver is the *host* of our scorer."""
+"""What the back ends of other solvers share. A *host* is a solver that runs our heuristic."""

@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from acebridge.solver import Run
-from acebridge_exporters.hosting.domain_sync import Report
+from acebridge_exporters.hosting.host import Report, SearchingHost
 from acebridge_exporters.hosting.probing import check_description, probed
-from acebridge_exporters.hosting.search_tracker import SearchingHost
 from acebridge_problems import InputError, Origin, Problem, normal
 
 

@@ -1,48 +1,17 @@
 """Our scorer, kept in step with the domains of a host solver."""
 
 import math
-from dataclasses import dataclass, replace
-from typing import Any, Protocol, TypeAlias
+from dataclasses import replace
 
 from acebridge.engine.scorer import Scorer
 from acebridge.heuristic import Heuristic
 from acebridge.solver import Propagation
+from acebridge_exporters.hosting.host import Decision, Domains, Host
 from acebridge_problems import Opaque, Problem
 from acebridge_problems.domains import domain_of
 from acebridge_problems.limits import WIDE
 
-Decision: TypeAlias = tuple[int, int]
-"""A variable and a value."""
-Domains: TypeAlias = list[list[int]]
-"""The host's values by variable. One that we cannot follow, such as a wide one, has none."""
 LOST = "the solver changed its search in a way that we cannot follow"
-
-
-class Host(Protocol):
-    """How to reach the host's variables. Each has a handle, which only the host understands."""
-
-    handles: list[Any]
-
-    def size(self, handle: Any, /) -> int: ...
-
-    def values(self, handle: Any, before: list[int], /) -> list[int]:
-        """The values that are left. They are among `before`."""
-
-    def remove(self, x: int, values: list[int], /) -> bool:
-        """Remove the values and propagate. False on a dead end."""
-
-
-@dataclass
-class Report:
-    """What a one-line call set. The counts grow as the search runs."""
-
-    search: str
-    adapted: tuple[str, ...] = ()
-    """What the solver could not follow."""
-    probes: int = 0
-    """Assignments propagated in order to learn the constraints, or to start a metric."""
-    probe_failures: int = 0
-    restarts: int = 0
 
 
 class DomainSync:

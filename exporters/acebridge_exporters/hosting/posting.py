@@ -1,116 +1,155 @@
-"""A Problem in the terms that compiled hosts take, as strong as it is in our solver."""
+"""A Problem in the forms that Choco, Gecode and OR-Tools' classic solver take."""
 
-import math
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from functools import reduce
+from typing import TypeAlias
 
-import numpy as np
-from numpy.typing import NDArray
+import acebridge_problems as ap
+from acebridge_problems import Constraint, Domain, InputError, Problem, limits
+from acebridge_problems.decompose import Decomposer
+from acebridge_problems.domains import between, contains, domain_of, magnitude
+from acebridge_problems.narrowing import narrow_domains
 
-from acebridge.engine.universes import places_in
-from acebridge_problems import (
-    ANY,
-    AllDifferent,
-    Clause,
-    Constraint,
-    Domain,
-    Element,
-    InputError,
-    Opaque,
-    Problem,
-    Table,
-    narrowed,
+Accepts: TypeAlias = Callable[[Constraint, Sequence[Domain]], bool]
+GLOBALS = (
+    *(ap.ConditionalLinear, ap.ExactlyOne, ap.Maximum, ap.Minimum),
+    *(ap.Product, ap.Division, ap.Modulo),
+    *(ap.NoOverlap, ap.NoOverlap2D, ap.Cumulative),
+    *(ap.Circuit, ap.Cardinality, ap.Lex, ap.Inverse),
 )
-from acebridge_problems.domains import as_array, between, domain_of
-from acebridge_problems.limits import Limit
-from acebridge_problems.normal import rows_where
-
-SPAN = Limit(2**24, "between the smallest and largest value of a domain")
-_LISTED_CELLS = 2**17
-"""A relation over more tuples than this is listed only if that adds few."""
+"""The whole constraints that all three solvers have."""
 
 
-def enforceable(problem: Problem, solver: str) -> Problem:
-    """The narrowed problem, unless it has a constraint that only another solver knows."""
+def is_common(c: Constraint, domains: Sequence[Domain]) -> bool:
+    """Whether it is a case on whose meaning the solvers' own constraints all agree with ours."""
+    match c:
+        case ap.Division() | ap.Modulo():
+            return domains[c.left][0] >= 0 and is_positive([c.right], domains)
+        case ap.NoOverlap():
+            return not c.zero_counts or is_positive(c.sizes, domains)
+        case ap.NoOverlap2D():
+            plain = is_positive(c.widths + c.heights + c.presences, domains)
+            return plain and _are_distinct(c.xs + c.ys, domains)
+        case ap.Circuit():
+            return len(c.scope) > 1 and _are_distinct(c.scope, domains)
+        case ap.Cardinality():
+            return bool(c.items and c.values) and _are_distinct(c.items, domains)
+        case ap.Lex() | ap.Inverse():
+            return _are_distinct(c.scope, domains)
+    return True
+
+
+def is_positive(scope: Sequence[int], domains: Sequence[Domain]) -> bool:
+    return all(domains[x][0] > 0 for x in scope)
+
+
+def allows_loops(circuit: ap.Circuit, domains: Sequence[Domain]) -> bool:
+    return any(contains(domains[x], node) for node, x in enumerate(circuit.scope, circuit.start))
+
+
+def _are_distinct(scope: Sequence[int], domains: Sequence[Domain]) -> bool:
+    free = [x for x in scope if len(domains[x]) > 1]
+    return len(set(free)) == len(free)
+
+
+class _Lowering(Decomposer):
+    """It also decomposes the single cases that a solver does not accept."""
+
+    accepts: Accepts
+
+    def keeps(self, c: Constraint) -> bool:
+        domains = self.problem.domains
+        if c.primitive:
+            return True
+        return all(domains[x] for x in c.scope) and super().keeps(c) and self.accepts(c, domains)
+
+
+def lowered_for(
+    solver: str,
+    problem: Problem,
+    kinds: Collection[type[Constraint]] = (),
+    accepts: Accepts = is_common,
+) -> Problem:
+    """The problem with narrowed domains, and only those whole `kinds` that the solver `accepts`."""
     for c in problem.constraints:
-        if isinstance(c, Opaque):
+        if isinstance(c, ap.Opaque):
             raise InputError(f"{problem.name}: {solver} cannot enforce its {c.kind}")
-    return narrowed(problem)
+    if not all(c.primitive for c in problem.constraints):
+        lowering = _Lowering(replace(problem.copy(), constraints=[]), kinds)
+        lowering.accepts = accepts
+        lowering.problem.domains = _trimmed(problem)
+        for c in problem.constraints:
+            lowering.add(c)
+        problem = lowering.finish()
+    if max(map(len, problem.domains), default=0) > limits.WIDE and all(problem.domains):
+        problem = replace(problem, domains=narrow_domains(problem))
+    for c in problem.constraints:
+        if isinstance(c, ap.Linear | ap.ConditionalLinear):
+            limits.MAGNITUDE.check(reach(c, problem.domains), f"{problem.name}: a sum")
+    return problem
+
+
+def reach(c: ap.Linear | ap.ConditionalLinear, domains: Sequence[Domain]) -> int:
+    """No factor, partial sum or bound of it is larger in absolute value."""
+    linear = c if isinstance(c, ap.Linear) else c.consequence
+    terms = zip(linear.coefficients, linear.scope, strict=True)
+    return abs(linear.bound) + sum(abs(a) * max(magnitude(domains[x]), 1) for a, x in terms)
+
+
+def _trimmed(problem: Problem) -> list[Domain]:
+    """The domains without the values that a solver's own constraint takes to be absent."""
+    domains = list(problem.domains)
+
+    def keep(scope: Sequence[int], first: int, count: int) -> None:
+        for x in scope:
+            domains[x] = between(domains[x], first, first + count - 1)
+
+    for c in problem.constraints:
+        if isinstance(c, ap.Circuit):
+            keep(c.scope, c.start, len(c.scope))
+        elif isinstance(c, ap.Inverse):
+            keep(c.forward, c.backward_start, len(c.backward))
+            keep(c.backward, c.forward_start, len(c.forward))
+        elif isinstance(c, ap.Cardinality) and c.closed:
+            for x in c.items:
+                domains[x] = domain_of(a for a in c.values if contains(domains[x], a))
+        elif isinstance(c, ap.Cumulative):
+            keep([c.capacity], 0, limits.MAGNITUDE.most)
+    return domains
 
 
 def postable(problem: Problem) -> Problem | None:
-    """No constraint on fewer than two variables, no table of conflicts, and one table on a pair.
-
-    Only a very large table keeps its `*`. None if the problem plainly has no solution.
-    """
-    domains = list(problem.domains)
-    for name, domain in zip(problem.names, domains, strict=True):
-        SPAN.check(domain[-1] - domain[0] if domain else 0, f"{problem.name}: variable {name}")
+    """The problem with its constraints on one variable folded into the domains, or None if it
+    plainly has no solution."""
+    domains, constraints = list(problem.domains), []
     for c in problem.constraints:
-        if len(c.scope) == 1:
-            domains[c.scope[0]] = domain_of(a for a in domains[c.scope[0]] if c.allows([a]))
-        elif _is_false(c):
+        if _is_false(c):
             return None
-        elif isinstance(c, Element):  # OR-Tools reads outside its array otherwise
+        if len(c.scope) == 1 and len(domains[c.scope[0]]) <= limits.DOMAIN_SIZE.most:
+            domains[c.scope[0]] = domain_of(a for a in domains[c.scope[0]] if c.allows([a]))
+        elif c.scope:
+            constraints.append(c)
+        if isinstance(c, ap.Element):  # OR-Tools reads outside its array otherwise
             index = c.scope[0]
             domains[index] = between(domains[index], c.start, c.start + len(c.scope) - 3)
-    if not all(domains):
-        return None
-    wider = [c for c in problem.constraints if len(c.scope) > 1]
-    constraints = list(_with_tables_listed(wider, domains))
-    if any(isinstance(c, Table) and not len(c.tuples) for c in constraints):
-        return None
-    return replace(problem, domains=domains, constraints=constraints)
+    return replace(problem, domains=domains, constraints=constraints) if all(domains) else None
 
 
 def _is_false(c: Constraint) -> bool:
-    if isinstance(c, AllDifferent):
+    if isinstance(c, ap.AllDifferent):
         return len(set(c.scope)) < len(c.scope)
     return not c.scope and not c.allows([])
 
 
-def _with_tables_listed(
-    constraints: list[Constraint], domains: list[Domain]
-) -> Iterator[Constraint]:
-    pairs: dict[tuple[int, ...], list[NDArray[np.bool_]]] = defaultdict(list)
-    cliques: dict[int, set[int]] = defaultdict(set)
-    for number, c in enumerate(constraints):
-        if isinstance(c, AllDifferent):
-            for x in c.scope:
-                cliques[x].add(number)
-        if not isinstance(c, Table):
-            yield c
-            continue
-        own = [domains[x] for x in c.scope]
-        if math.prod(map(len, own)) > max(_LISTED_CELLS, 20 * len(c.tuples)):
-            yield from [c] if c.supports else (_forbid(c.scope, row) for row in c.tuples.tolist())
-        elif len(own) > 2:
-            yield Table(c.scope, rows_where(_allowed(c, own), own))
-        else:
-            allowed = _allowed(c, own)
-            pairs[tuple(sorted(c.scope))].append(allowed if c.scope[0] < c.scope[1] else allowed.T)
-    for (x, y), matrices in pairs.items():
-        if cliques[x] & cliques[y]:
-            matrices.append(np.not_equal.outer(domains[x], domains[y]))
-        yield Table((x, y), rows_where(reduce(np.logical_and, matrices), [domains[x], domains[y]]))
+def tasks_of(
+    c: ap.NoOverlap | ap.Cumulative, domains: Sequence[Domain]
+) -> list[tuple[int, int, int, int | None]]:
+    """The start, size, presence and demand of each task that can use the resource. The demand is
+    None in a NoOverlap."""
+    demands = c.demands if isinstance(c, ap.Cumulative) else [None] * len(c.starts)
+    tasks = zip(c.starts, c.sizes, c.presences, demands, strict=True)
+    return [task for task in tasks if all(x is None or domains[x][-1] > 0 for x in task[1:])]
 
 
-def _allowed(table: Table, domains: list[Domain]) -> NDArray[np.bool_]:
-    columns = zip(domains, table.tuples.T, strict=True)
-    places = np.array([places_in(as_array(domain), column) for domain, column in columns]).T
-    sizes = [len(domain) for domain in domains]
-    listed = np.zeros(sizes, bool)
-    listed[tuple(places[(places < sizes).all(axis=1)].T)] = True
-    for row in places[(places <= sizes).all(axis=1) & (places == sizes).any(axis=1)].tolist():
-        listed[tuple(a if a < k else slice(None) for a, k in zip(row, sizes, strict=True))] = True
-    return listed if table.supports else ~listed
-
-
-def _forbid(scope: tuple[int, ...], row: list[int]) -> Constraint:
-    literals = [(x, a) for x, a in zip(scope, row, strict=True) if a != ANY]
-    if not literals:
-        return Table(scope, np.empty((0, len(scope)), np.int64))
-    variables, values = zip(*literals, strict=True)
-    return Clause(variables, values, (False,) * len(literals))
+def unknown_kind(c: Constraint, solver: str) -> InputError:
+    return InputError(f"{solver} has no constraint of the kind {type(c).__name__}")

@@ -1,19 +1,16 @@
 """Finding the binary constraints of a model that cannot be inspected, by trying each value."""
 
+import time
 from collections import defaultdict
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from acebridge.heuristic import Heuristic
 from acebridge.heuristic.expression import NEIGHBOUR_SUMS
-from acebridge_exporters.hosting.domain_sync import Domains, Report
+from acebridge_exporters.hosting.host import Domains, Report, SearchingHost
 from acebridge_problems import AllDifferent, InputError, Problem, Table
 from acebridge_problems.domains import domain_of
-
-if TYPE_CHECKING:
-    from acebridge_exporters.hosting.search_tracker import SearchingHost
 
 MOST_READS = 10**8
 """Each probe reads the size of every domain."""
@@ -38,7 +35,7 @@ def check_description(description: Problem | None, count: int) -> None:
         raise InputError(f"the description has {described} variables, but {count} were given")
 
 
-def probed(host: "SearchingHost", domains: Domains, report: Report, pairs: bool = True) -> Problem:
+def probed(host: SearchingHost, domains: Domains, report: Report, pairs: bool = True) -> Problem:
     """The domains and, with `pairs`, the pairs of values that rule each other out."""
     names = [f"x[{x}]" for x in range(len(domains))]
     problem = Problem("model", names, [domain_of(own or [0]) for own in domains])
@@ -61,7 +58,7 @@ def probed(host: "SearchingHost", domains: Domains, report: Report, pairs: bool 
 
 
 def _try_each_value(
-    host: "SearchingHost", domains: Domains, report: Report
+    host: SearchingHost, domains: Domains, report: Report
 ) -> dict[tuple[int, int], list[tuple[int, int]]] | None:
     free = {x: host.handles[x] for x, own in enumerate(domains) if len(own) > 1}
     if len(free) * sum(len(domains[x]) for x in free) > MOST_READS:
@@ -80,7 +77,7 @@ def _try_each_value(
             host.probe(x, a, partial(read, x, a))
             report.probes += 1
             report.probe_failures += (x, a) not in survivors
-        if len(removed) > MOST_CONFLICTS:
+        if len(removed) > MOST_CONFLICTS or time.perf_counter() > host.deadline:
             return None
     # A constraint shows from both of its ends. A chain of several seldom does.
     conflicts = defaultdict(list)

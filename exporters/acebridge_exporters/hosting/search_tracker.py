@@ -4,19 +4,12 @@ The host keeps one backtrackable integer for us, the *mark*. From it and from th
 we work out every dead end since the last call, so the history metrics miss none.
 """
 
-from collections.abc import Callable
 from enum import Enum, auto
-from typing import Protocol
 
 from acebridge.heuristic import Heuristic
-from acebridge_exporters.hosting.domain_sync import (
-    LOST,
-    Decision,
-    Domains,
-    DomainSync,
-    Host,
-    Report,
-)
+from acebridge.solver import Propagation
+from acebridge_exporters.hosting.domain_sync import LOST, DomainSync
+from acebridge_exporters.hosting.host import Decision, Domains, Report, SearchingHost
 from acebridge_exporters.hosting.probing import check_description, needs_constraints, probed
 from acebridge_problems import Problem
 
@@ -31,24 +24,6 @@ class Order(Enum):
     RESTART = auto()
 
 
-class SearchingHost(Host, Protocol):
-    get_mark: Callable[[], int]
-    set_mark: Callable[[int], None]
-
-    def domains(self) -> Domains: ...
-
-    def outcome(self, x: int, value: int, before: list[int], /) -> tuple[int, bool]:
-        """At a child of the node where we offered x=value: the value tried, and whether it held."""
-
-    def can_probe(self) -> bool: ...
-
-    def probe(self, x: int, value: int, read: Callable[[], None], /) -> None:
-        """Assign, propagate, call `read` unless that failed, and undo it all."""
-
-    def can_restart(self) -> bool:
-        """Whether to give Order.RESTART. It is asked at the first node."""
-
-
 class SearchTracker:
     """`depth` is the number of assignments after which the host's own search takes over."""
 
@@ -59,11 +34,13 @@ class SearchTracker:
         description: Problem | None,
         report: Report,
         seed: int = 0,
+        propagation: Propagation = "arc",
         depth: int | None = None,
     ) -> None:
         check_description(description, len(host.handles))
         self._host, self._heuristic, self._description = host, heuristic, description
         self._report, self._seed, self._depth = report, seed, depth
+        self._propagation = propagation
         self._sync: DomainSync | None = None
         self._offered: Decision | None = None
         self.restarting = False
@@ -123,7 +100,9 @@ class SearchTracker:
             pairs = needs_constraints(self._heuristic)
             self._description = probed(self._host, domains, self._report, pairs)
         first = sync is None
-        sync = DomainSync(self._host, domains, self._description, self._heuristic, self._seed)
+        sync = DomainSync(
+            self._host, domains, self._description, self._heuristic, self._seed, self._propagation
+        )
         self._sync = sync
         if not (first and self._host.can_restart()):
             sync.stop_restarting()

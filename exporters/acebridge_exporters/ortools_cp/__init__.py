@@ -6,22 +6,14 @@ from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
-from acebridge.engine.start import load_kernel
 from acebridge.heuristic import Heuristic
-from acebridge.solver import Abilities, Export, Native, Options, Run, Search
+from acebridge.solver import Abilities, Export, Native, Options, Propagation, Run, Search, Tuning
 from acebridge.solving import HeuristicLike
+from acebridge_exporters.hosting import runs
 from acebridge_exporters.hosting.describing import described, is_list_of, probe_root
-from acebridge_exporters.hosting.domain_sync import Report
-from acebridge_exporters.hosting.posting import enforceable, postable
-from acebridge_exporters.hosting.runs import (
-    Tally,
-    check_options,
-    for_options,
-    own_model,
-    plain_run,
-    prepare,
-    require,
-)
+from acebridge_exporters.hosting.host import Report
+from acebridge_exporters.hosting.posting import GLOBALS, lowered_for, postable
+from acebridge_exporters.hosting.runs import Progress, prepare, require
 from acebridge_exporters.modules.writing import learned_module, plain_module, warn_of
 from acebridge_problems import InputError, Problem
 
@@ -71,7 +63,7 @@ def decision_builder(
 def describe(variables: Iterable[Any], description: Problem | None = None) -> Problem:
     """The variables' model, for `acebridge.learn`, `compare` and `solve`."""
     _require()
-    from acebridge_exporters.ortools_cp.model import owner_of
+    from acebridge_exporters.ortools_cp.running import owner_of
     from acebridge_exporters.ortools_cp.search import Variables, at_root
 
     listed = list(variables)
@@ -83,7 +75,12 @@ def describe(variables: Iterable[Any], description: Problem | None = None) -> Pr
 
 
 def _builder(
-    host: Any, search: Search, description: Problem | None, report: Report, seed: int
+    host: Any,
+    search: Search,
+    description: Problem | None,
+    report: Report,
+    seed: int,
+    propagation: Propagation = "arc",
 ) -> Any:
     from acebridge_exporters.ortools_cp.handover import shallow_builder
     from acebridge_exporters.ortools_cp.search import learned_builder, native_builder
@@ -91,8 +88,8 @@ def _builder(
     if isinstance(search, Native):
         return native_builder(host, search.name, seed)
     if (depth := _depth(search)) is None:
-        return learned_builder(host, search, description, report, seed)
-    return shallow_builder(host, search, description, report, seed, depth)
+        return learned_builder(host, search, description, report, seed, propagation)
+    return shallow_builder(host, search, description, report, seed, propagation, depth)
 
 
 def _depth(heuristic: Heuristic) -> int | None:
@@ -106,9 +103,20 @@ def _require() -> None:
     require(_WRAPPER, "this OR-Tools has no classic solver; run: pip install 'ortools==9.15.*'")
 
 
+class _Depths(Tuning):
+    def neighbours(self, heuristic: Heuristic, problem: Problem) -> Iterator[Heuristic]:
+        """The depths at which the native search may take over."""
+        if "native" not in (settings := heuristic.settings.get(NAME, {})):
+            for depth in (0, 3, 6, 12, 24):
+                if depth != settings.get("depth") and 2 * depth < len(problem.names):
+                    own = {**settings, "depth": depth}
+                    yield replace(heuristic, settings={**heuristic.settings, NAME: own})
+
+
 class OrToolsCp:
     name = NAME
-    abilities = Abilities(restarts=True, nogoods=True)
+    abilities = Abilities(restarts=True, nogoods=True, constraints=GLOBALS, optimises=True)
+    tuning = _Depths()
     natives: tuple[str, ...] = ("default", "dom", "dom-lowest", "lex")
 
     def version(self) -> str:
@@ -120,36 +128,37 @@ class OrToolsCp:
 
     def solve(self, problem: Problem, search: Search, options: Options) -> Run:
         _require()
-        from acebridge_exporters.ortools_cp.model import build, run
+        from acebridge_exporters.ortools_cp.building import accepts, build
+        from acebridge_exporters.ortools_cp.running import run
         from acebridge_exporters.ortools_cp.search import Variables, native_builder
 
-        check_options(options, NAME, ["arc"])
-        search, report = prepare(for_options(search, options), NAME)
-        if model := own_model(problem, NAME):
-            variables, description = model.variables, model.description
-        else:
-            description = enforceable(problem, NAME)
-            posted = postable(description)
-            if posted is None or not posted.names:
-                return plain_run(posted, options, report)
-            _owner, variables = build(posted)
-        if isinstance(search, Heuristic):
-            load_kernel()
-        host, tally = Variables(variables), Tally(options)
-        if isinstance(search, Native):
-            builder = native_builder(host, search.name, options.seed, dives=not options.count)
-        else:
-            builder = _builder(host, search, description, report, options.seed)
-        result = run(host, builder, options, report, tally)
+        model = runs.own_model(problem, NAME)
+        runs.check_options(options, NAME, ["arc"] if model else ["arc", "global"])
+        strength = "arc" if model else runs.strength_of(problem, options.propagation)
+
+        def build_and_run(search: Search, progress: Progress) -> Run:
+            if model:
+                variables, description = model.variables, model.description
+            else:
+                description = lowered_for(NAME, problem, GLOBALS, accepts)
+                posted = postable(description)
+                if posted is None or not posted.names:
+                    return progress.trivial_result(posted)
+                _owner, variables = build(posted, strength == "global", progress.check_time)
+            host, seed = Variables(variables), options.seed
+            host.deadline = progress.deadline
+            if isinstance(search, Native):
+                builder = native_builder(host, search.name, seed, dives=not options.count)
+            else:
+                builder = _builder(host, search, description, progress.report, seed, strength)
+            return run(host, builder, progress)
+
+        result = runs.timed_run(NAME, problem, search, options, build_and_run)
+        result.propagation = strength
         return model.finish(result) if model else result
 
     def variants(self, heuristic: Heuristic, problem: Problem) -> Iterator[Heuristic]:
-        """The depths at which the native search may take over."""
-        if "native" not in (settings := heuristic.settings.get(NAME, {})):
-            for depth in (0, 3, 6, 12, 24):
-                if depth != settings.get("depth") and 2 * depth < len(problem.names):
-                    own = {**settings, "depth": depth}
-                    yield replace(heuristic, settings={**heuristic.settings, NAME: own})
+        return self.tuning.neighbours(heuristic, problem)
 
     def export(self, heuristic: Heuristic, request: Export) -> str:
         _require()

@@ -4,7 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 from acebridge.heuristic import Heuristic
-from acebridge_exporters.hosting.domain_sync import Report
+from acebridge.solver import Propagation
+from acebridge_exporters.hosting.host import Report
 from acebridge_exporters.hosting.probing import check_description, probed
 from acebridge_exporters.ortools_cp.search import Variables, at_root, learned_builder
 from acebridge_exporters.static_order import static_order
@@ -17,6 +18,7 @@ def shallow_builder(
     description: Problem | None,
     report: Report,
     seed: int,
+    propagation: Propagation,
     depth: int,
 ) -> Any:
     """The native search breaks its ties by the order of one dive of the heuristic."""
@@ -31,4 +33,4 @@ def shallow_builder(
         order = [x for x, _ in dive.choices if x < len(host.variables)]
         report.probes += int(dive.probes)
         report.probe_failures += int(dive.probe_failures)
-    return learned_builder(host, heuristic, description, report, seed, depth, order)
+    return learned_builder(host, heuristic, description, report, seed, propagation, depth, order)

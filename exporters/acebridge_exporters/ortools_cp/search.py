@@ -1,5 +1,6 @@
 """A heuristic as a decision builder of OR-Tools' classic solver."""
 
+import math
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, TypeVar
@@ -7,7 +8,8 @@ from typing import Any, TypeVar
 from ortools.constraint_solver import _pywrapcp, pywrapcp
 
 from acebridge.heuristic import Heuristic
-from acebridge_exporters.hosting.domain_sync import Domains, Report
+from acebridge.solver import Propagation
+from acebridge_exporters.hosting.host import Domains, Report
 from acebridge_exporters.hosting.safe_callback import safe_callback
 from acebridge_exporters.hosting.search_tracker import Order, SearchTracker
 from acebridge_problems import InputError, Problem
@@ -49,7 +51,7 @@ class Variables:
         self.variables = [each.Var() for each in listed]
         self.handles = [variable.this for variable in self.variables]
         self.solver = self.variables[0].solver()
-        self.probe_failures = 0
+        self.probe_failures, self.deadline = 0, math.inf
         self._mark = pywrapcp.RevInteger(0)
         mark, solver = self._mark.this, self.solver.this
         self.get_mark: Callable[[], int] = partial(_pywrapcp.RevInteger_Value, mark)
@@ -113,12 +115,14 @@ def learned_builder(
     description: Problem | None,
     report: Report,
     seed: int,
+    propagation: Propagation = "arc",
     depth: int | None = None,
     order: Iterable[int] = (),
 ) -> Any:
     """The heuristic to `depth`. Then the smallest domain, ties going to the first in `order`."""
     solver, variables = host.solver, host.variables
-    tracker, restarted_at = SearchTracker(host, heuristic, description, report, seed, depth), 0
+    tracker = SearchTracker(host, heuristic, description, report, seed, propagation, depth)
+    restarted_at = 0
     assign = partial(_pywrapcp.Solver_AssignVariableValue, solver.this)
 
     def step() -> Any:

@@ -6,17 +6,11 @@ from importlib.metadata import packages_distributions, version
 from typing import Any
 
 from acebridge.heuristic import Heuristic
-from acebridge.solver import Abilities, Export, Native, Options, Propagation, Run, Search
+from acebridge.solver import Abilities, Export, Native, Options, Propagation, Run, Search, Tuning
 from acebridge.solving import HeuristicLike
-from acebridge_exporters.hosting.posting import enforceable
-from acebridge_exporters.hosting.runs import (
-    check_options,
-    for_options,
-    own_model,
-    plain_run,
-    prepare,
-    require,
-)
+from acebridge_exporters.hosting import runs
+from acebridge_exporters.hosting.posting import lowered_for
+from acebridge_exporters.hosting.runs import Progress, prepare, require
 from acebridge_exporters.modules.writing import learned_module, plain_module, warn_of
 from acebridge_problems import Origin, Problem, normal
 
@@ -68,8 +62,13 @@ def _require() -> None:
 class PythonConstraint:
     name = "python-constraint"
     abilities = Abilities(
-        propagation="forward", branchings=("binary", "k-way"), restarts=True, nogoods=True
+        propagation="forward",
+        branchings=("binary", "k-way"),
+        restarts=True,
+        nogoods=True,
+        optimises=True,
     )
+    tuning = Tuning()
     natives: tuple[str, ...] = ("default", "backtracking")
 
     def version(self) -> str:
@@ -84,25 +83,29 @@ class PythonConstraint:
 
         arguments = arguments_of(model)
         problem = Reading(*arguments[:2]).problem if arguments else Problem("model")
-        problem.constraints += [] if arguments else [normal.FALSE]
+        if arguments is None:
+            problem.constraints.append(normal.FALSE)
         problem.origin = Origin(self.name, model)
         return problem
 
     def solve(self, problem: Problem, search: Search, options: Options) -> Run:
         _require()
-        from acebridge_exporters.python_constraint.model import arguments_of, build, run
+        from acebridge_exporters.python_constraint.model import build, run
 
-        search, report = prepare(for_options(search, options), self.name)
         stronger: list[Propagation] = [] if isinstance(search, Native) else ["arc", "global"]
-        check_options(options, self.name, ["forward", *stronger])
-        model = own_model(problem, self.name)
-        if model is None:
-            problem = enforceable(problem, self.name)
-            model = build(problem)
-        arguments = model and arguments_of(model)
-        if not arguments or not problem.names:
-            return plain_run(problem if arguments else None, options, report)
-        return run(arguments, problem, search, options, report)
+        runs.check_options(options, self.name, ["forward", *stronger])
+
+        def build_and_run(search: Search, progress: Progress) -> Run:
+            if model := runs.own_model(problem, self.name):
+                description = problem
+            else:
+                description = lowered_for(self.name, problem)
+                model = build(description, progress.check_time)
+            if model is None:
+                return progress.trivial_result(None)
+            return run(model, description, search, progress)
+
+        return runs.timed_run(self.name, problem, search, options, build_and_run)
 
     def export(self, heuristic: Heuristic, request: Export) -> str:
         search, report = prepare(heuristic, self.name)

@@ -1,47 +1,49 @@
 """Building a Problem in python-constraint, and running a counted search there."""
 
 import copy
-import time
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import constraint as pc
 
-from acebridge.engine.start import load_kernel
 from acebridge.heuristic import Heuristic
-from acebridge.solver import Options, Run, Search
-from acebridge_exporters.hosting.domain_sync import Report
+from acebridge.solver import Native, Run, Search
 from acebridge_exporters.hosting.probing import needs_constraints
-from acebridge_exporters.hosting.runs import Tally, limit
+from acebridge_exporters.hosting.runs import Progress, Stopped, limit
 from acebridge_exporters.python_constraint import search as learned
 from acebridge_exporters.python_constraint.reading import Reading
 from acebridge_exporters.python_constraint.search import Checker, Counter, DepthFirst
 from acebridge_exporters.python_constraint.stock import Arguments, Solution, stock_solver
-from acebridge_problems import ANY, AllDifferent, Constraint, Problem, Table
+from acebridge_problems import ANY, AllDifferent, Constraint, Problem, Table, limits
 
 
-def build(problem: Problem) -> Any:
+def build(problem: Problem, check_time: Callable[[], None] = lambda: None) -> Any:
     """Variables are named by their indices. None if the problem plainly has no solution."""
     if not all(problem.domains) or not all(c.scope or c.allows([]) for c in problem.constraints):
         return None
+    for name, domain in zip(problem.names, problem.domains, strict=True):
+        limits.DOMAIN_SIZE.check(len(domain), f"{problem.name}: variable {name}")
+    limits.TOTAL_VALUES.check(sum(map(len, problem.domains)), problem.name)
     model = pc.Problem()
     for x, domain in enumerate(problem.domains):
+        check_time()
         model.addVariable(x, list(domain))
+    relations: dict[int, set[tuple[int, ...]]] = {}
     for c in problem.constraints:
+        check_time()
         if c.scope:
-            rule = pc.AllDifferentConstraint() if _is_distinct(c) else _function(c)
-            model.addConstraint(rule, list(c.scope))
+            model.addConstraint(_rule(c, relations), list(c.scope))
     return model
 
 
-def _is_distinct(c: Constraint) -> bool:
-    return isinstance(c, AllDifferent) and len(set(c.scope)) == len(c.scope)
-
-
-def _function(c: Constraint) -> Callable[..., bool]:
+def _rule(c: Constraint, relations: dict[int, set[tuple[int, ...]]]) -> Any:
+    if isinstance(c, AllDifferent) and len(set(c.scope)) == len(c.scope):
+        return pc.AllDifferentConstraint()
     if isinstance(c, Table) and ANY not in c.tuples:
-        rows, supports = set(map(tuple, c.tuples.tolist())), c.supports
+        if id(c.tuples) not in relations:
+            relations[id(c.tuples)] = set(map(tuple, c.tuples.tolist()))
+        rows, supports = relations[id(c.tuples)], c.supports
         return lambda *values: (values in rows) == supports
     return lambda *values: c.allows(values)
 
@@ -58,20 +60,22 @@ def arguments_of(model: Any) -> Arguments | None:
     return None if arguments[0] is None else arguments
 
 
-class Stopped(Exception):
-    """A limit was reached."""
-
-
 class Budget(Counter):
-    def __init__(self, options: Options, deadline: float) -> None:
+    """It counts into a run's progress, and stops the search at a limit."""
+
+    def __init__(self, progress: Progress) -> None:
+        self.progress, options = progress, progress.options
         self._nodes, self._failures = limit(options.node_limit), limit(options.failure_limit)
-        self._deadline = deadline
 
     def node(self) -> None:
-        spent = self.nodes >= self._nodes or self.failures >= self._failures
-        if spent or time.perf_counter() >= self._deadline:
+        progress = self.progress
+        if progress.nodes >= self._nodes or progress.failures >= self._failures:
             raise Stopped
-        self.nodes += 1
+        progress.check_time()
+        progress.nodes += 1
+
+    def failure(self) -> None:
+        self.progress.failures += 1
 
 
 def stock_solutions(name: str, arguments: Arguments, budget: Budget) -> Iterator[Solution]:
@@ -84,11 +88,13 @@ def stock_solutions(name: str, arguments: Arguments, budget: Budget) -> Iterator
     def opens(scope: list[Hashable], *_: object) -> bool:
         if len(domains[scope[0]]) > 1:
             budget.node()
-        budget.failures += 1
+        else:
+            budget.progress.check_time()
+        budget.failure()
         return True
 
     def passes(*_: object) -> bool:
-        budget.failures -= 1
+        budget.progress.failures -= 1
         return True
 
     counted = {key: [(opens, [key]), *own, (passes, [key])] for key, own in vconstraints.items()}
@@ -98,33 +104,40 @@ def stock_solutions(name: str, arguments: Arguments, budget: Budget) -> Iterator
     return solutions
 
 
-def run(
-    arguments: Arguments, problem: Problem, search: Search, options: Options, report: Report
-) -> Run:
+def run(model: Any, problem: Problem, search: Search, progress: Progress) -> Run:
+    """Under an objective, the search starts again after each solution, on the better values."""
+    options, budget, objective = progress.options, Budget(progress), progress.objective
+    if (arguments := arguments_of(model)) is None:
+        return progress.trivial_result(None)
     domains, constraints, _ = arguments
-    if isinstance(search, Heuristic):
-        load_kernel()
-    tally = Tally(options)
-    budget = Budget(options, tally.deadline)
+    if not domains:
+        return progress.trivial_result(problem)
     # The user's own run pays for tabulating their functions, so the clock includes that here too.
     pays = isinstance(search, Heuristic) and problem.origin and needs_constraints(search)
-    reading = Reading(domains, constraints if pays else [])
-    if isinstance(search, Heuristic):
-        strength = options.propagation or "forward"
+    reading = Reading(domains, constraints if pays else [], progress.check_time)
+    if objective:
+        progress.set_bound(min(domains[objective.variable]), max(domains[objective.variable]))
+
+    def solutions(arguments: Arguments) -> Iterator[Solution]:
+        if isinstance(search, Native):
+            return stock_solutions(search.name, arguments, budget)
 
         def depth_first(host: Checker) -> Iterator[Solution]:
-            return DepthFirst(host, budget, report).solutions(
-                problem, search, options.seed, strength
-            )
+            strength = options.propagation or "forward"
+            tree = DepthFirst(host, budget, progress.report)
+            return tree.solutions(problem, search, options.seed, strength)
 
-        solutions = learned.solutions(arguments, reading, depth_first)
-    else:
-        solutions = stock_solutions(search.name, arguments, budget)
-    exhausted = False
-    with suppress(Stopped):
-        while tally.wants_more and not exhausted:
-            solution = next(solutions, None)
-            exhausted = solution is None
-            if solution is not None and tally.add():
-                tally.values = reading.encoded(solution)
-    return tally.run(exhausted, budget.nodes, budget.failures, report)
+        return learned.solutions(arguments, reading, depth_first)
+
+    found = solutions(arguments)
+    while progress.wants_more and (solution := next(found, None)) is not None:
+        progress.add_solution(partial(reading.encoded, solution))
+        if objective and progress.wants_more:
+            x, best = objective.variable, solution[objective.variable]
+            better = [
+                a for a in reading.values[x] if (a > best if objective.maximise else a < best)
+            ]
+            reading.values[x] = {a: a for a in better}
+            domains = {y: pc.Domain(own.values()) for y, own in enumerate(reading.values)}
+            found = solutions((domains, *arguments[1:]))
+    return progress.result(exhausted=progress.wants_more)

@@ -1,7 +1,7 @@
 """A python-constraint model as a Problem. Functions are tabulated by calling them."""
 
 import math
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from itertools import combinations, pairwise, product, starmap
 from typing import Any
 
@@ -20,7 +20,12 @@ MOST_CALLS = 5_000_000
 class Reading:
     """`problem` has the variables of `domains`, in order. `values[x]` decodes its integers."""
 
-    def __init__(self, domains: Mapping[Hashable, Any], constraints: Constraints) -> None:
+    def __init__(
+        self,
+        domains: Mapping[Hashable, Any],
+        constraints: Constraints,
+        check_time: Callable[[], None] = lambda: None,
+    ) -> None:
         self.problem = problem = Problem("model")
         self.values: list[dict[int, Hashable]] = []
         self._domains, self._index = domains, {key: x for x, key in enumerate(domains)}
@@ -40,6 +45,7 @@ class Reading:
         typed = ((*own.values(), *map(type, own.values())) for own in self.values)
         self._kinds = [numbers.setdefault(each, len(numbers)) for each in typed]
         for rule, keys in constraints:
+            check_time()
             scope = [self._index[key] for key in keys]
             if not (self._add_builtin(rule, scope) or self._add_table(rule, list(keys), scope)):
                 self.problem.constraints.append(Opaque(tuple(dict.fromkeys(scope)), "function"))

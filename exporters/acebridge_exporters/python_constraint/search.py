@@ -8,7 +8,8 @@ import constraint as pc
 
 from acebridge.heuristic import Heuristic
 from acebridge.solver import Propagation
-from acebridge_exporters.hosting.domain_sync import Decision, DomainSync, Report
+from acebridge_exporters.hosting.domain_sync import DomainSync
+from acebridge_exporters.hosting.host import Decision, Report
 from acebridge_exporters.hosting.probing import needs_constraints
 from acebridge_exporters.python_constraint import stock
 from acebridge_exporters.python_constraint.reading import Reading

@@ -17,9 +17,6 @@ KNOWN = {  # imports that close a cycle, and are being removed
     ("acebridge.heuristic.model", "acebridge.heuristic.notation"),
     ("acebridge.heuristic.model", "acebridge.heuristic.notebook"),
     ("acebridge.heuristic.model", "acebridge.heuristic.storage"),
-    ("acebridge_exporters.hosting.probing", "acebridge_exporters.hosting.search_tracker"),
-    ("acebridge_exporters.choco", "acebridge_exporters.choco_solver"),
-    ("acebridge_exporters.choco.search", "acebridge_exporters.choco_solver"),
 }
 
 

@@ -84,7 +84,10 @@ class Choco:
                 return run(variables, lowered, search, progress, strength)
 
             self.room -= 10 * len(posted.names) + sum(map(_numbers_in, posted.constraints))
-            return fresh() if self.room > 0 or not hasattr(os, "fork") else on_a_copy(fresh)
+            # Choco's own optimisation does not return to Python, so only a parent sees Ctrl-C.
+            is_deaf = progress.objective and isinstance(search, Native)
+            forks = self.room <= 0 or (is_deaf and runs.limit(options.timeout) > 1)
+            return on_a_copy(fresh) if forks and hasattr(os, "fork") else fresh()
 
         result = runs.timed_run(NAME, problem, search, options, build_and_run)
         result.propagation = strength

@@ -12,7 +12,7 @@ from pychoco.constraints.constraint import Constraint as ChocoConstraint
 from pychoco.model import Model
 
 import acebridge_problems as ap
-from acebridge_exporters.hosting.posting import allows_loops, reach, tasks_of, unknown_kind
+from acebridge_exporters.hosting.posting import allows_loops, tasks_of, unknown_kind
 from acebridge_exporters.hosting.tables import with_tables_listed
 from acebridge_problems import ANY, Constraint, Domain, Problem
 from acebridge_problems.domains import contains, magnitude
@@ -46,7 +46,8 @@ def _check_range(problem: Problem) -> None:
             SPAN.check(domain[-1] - domain[0], f"{problem.name}: variable {name}")
     for c in problem.constraints:
         if isinstance(c, ap.Linear | ap.ConditionalLinear):
-            SUMS.check(reach(c, problem.domains), f"{problem.name}: a sum")
+            largest = max([c.reach(problem.domains), *map(abs, c.coefficients)])
+            SUMS.check(largest, f"{problem.name}: a sum")
         elif isinstance(c, ap.Element):
             VALUES.check(abs(c.start), f"{problem.name}: the first index of an element")
 

@@ -1,5 +1,6 @@
 """Running a counted search in Choco, on our own model or on a copy of the user's."""
 
+import math
 import os
 import time
 from collections.abc import Callable
@@ -19,6 +20,7 @@ from acebridge_problems import InputError, Problem
 
 T = TypeVar("T")
 _SLICE_SECONDS = 0.1
+_MOST = 2**31 - 1
 
 
 def run(
@@ -43,10 +45,10 @@ def run(
     else:
         report, seed = progress.report, progress.options.seed
         set_learned_search(host, search, description, report, seed, propagation, once=True)
-    return _search(host, progress)
+    return _optimise(host, progress) if objective else _satisfy(host, progress)
 
 
-def _search(host: Variables, progress: Progress) -> Run:
+def _satisfy(host: Variables, progress: Progress) -> Run:
     """Choco holds the GIL, so it runs in slices, between which Python sees Ctrl-C."""
     solver, step, exhausted, deadline = host.solver, 16, False, progress.deadline
     nodes, failures = limit(progress.options.node_limit), limit(progress.options.failure_limit)
@@ -58,16 +60,37 @@ def _search(host: Variables, progress: Progress) -> Run:
         size = int(max(min(step, room), 1))
         opened = java.get_node_count(solver._handle)
         if solver.find_solution(node_limit=opened + size, fail_limit=progress.failures + size):
-            progress.add_solution(lambda: list(map(java.get_intvar_lb, host.handles)))
+            progress.add_solution(host.solution)
         else:
             exhausted = solver.get_search_state() == "TERMINATED"
             quick = time.perf_counter() - began < min(_SLICE_SECONDS, (deadline - began) / 8)
             step = 2 * step if quick and step < 2**20 else max(step // 2, 1)
-        # Each decision leads to a failure or to what Choco calls a node, as a root also is.
-        progress.failures = solver.get_fail_count()
-        outcomes = java.get_node_count(solver._handle) + progress.failures
-        progress.nodes = max(outcomes - 1 - solver.get_restart_count(), 0)
+        _count(solver, progress)
     return progress.result(exhausted)
+
+
+def _optimise(host: Variables, progress: Progress) -> Run:
+    """Only `solve` keeps the objective, and its limits are final, so there are no slices."""
+    solver, options = host.solver, progress.options
+    progress.check_time()
+    if (seconds := progress.deadline - time.perf_counter()) < _MOST:
+        solver.limit_time(f"{max(seconds, 0.001):.3f}s")
+    half = min(limit(options.node_limit) / 2, _MOST)
+    found = solver.solve(
+        node_limit=math.ceil(half), fail_limit=math.ceil(min(half, limit(options.failure_limit)))
+    )
+    while found:
+        progress.add_solution(host.solution)
+        found = progress.wants_more and solver.solve()
+    _count(solver, progress)
+    return progress.result(progress.wants_more and solver.get_search_state() == "TERMINATED")
+
+
+def _count(solver: Any, progress: Progress) -> None:
+    """Each decision leads to a failure or to what Choco calls a node, as a root also is."""
+    progress.failures = solver.get_fail_count()
+    outcomes = java.get_node_count(solver._handle) + progress.failures
+    progress.nodes = max(outcomes - 1 - solver.get_restart_count(), 0)
 
 
 def run_own_model(problem: Problem, model: Model, search: Search, progress: Progress) -> Run:
@@ -96,7 +119,7 @@ def _complete(variables: list[Any], values: list[int], progress: Progress) -> Ru
     for variable, value in zip(variables, values, strict=True):
         model.arithm(variable, "=", value).post()
     model.get_solver().set_default_search()
-    return _search(Variables(variables), progress)
+    return _satisfy(Variables(variables), progress)
 
 
 def probe(variables: list[Any]) -> tuple[Problem, list[int]] | None:

@@ -69,6 +69,9 @@ class Variables:
         if not all(isinstance(each, IntVar) for each in self.model._variables.values()):
             raise InputError("a search of ours cannot assign Choco's set or graph variables")
 
+    def solution(self) -> list[int]:
+        return list(map(java.get_intvar_lb, self.handles))
+
     def note_decision(self) -> None:
         self._failures = self._fail_count()
 

@@ -6,9 +6,8 @@ from typing import TypeAlias
 
 import acebridge_problems as ap
 from acebridge_problems import Constraint, Domain, InputError, Problem, limits
-from acebridge_problems.decompose import Decomposer
-from acebridge_problems.domains import between, contains, domain_of, magnitude
-from acebridge_problems.narrowing import narrow_domains
+from acebridge_problems.domains import between, contains, domain_of
+from acebridge_problems.narrowing import check_reach, narrow_domains
 
 Accepts: TypeAlias = Callable[[Constraint, Sequence[Domain]], bool]
 GLOBALS = (
@@ -23,12 +22,16 @@ GLOBALS = (
 def is_common(c: Constraint, domains: Sequence[Domain]) -> bool:
     """Whether it is a case on whose meaning the solvers' own constraints all agree with ours."""
     match c:
+        case _ if not all(domains[x] for x in c.scope):
+            return False
         case ap.Division() | ap.Modulo():
-            return domains[c.left][0] >= 0 and is_positive([c.right], domains)
-        case ap.NoOverlap():
-            return not c.zero_counts or is_positive(c.sizes, domains)
+            return domains[c.left][0] >= 0 and _are_positive([c.right], domains)
+        case ap.NoOverlap() if c.zero_counts:
+            return _are_positive(c.sizes, domains)
+        case ap.NoOverlap() | ap.Cumulative():  # Choco and Gecode go wrong on a size of 0
+            return _are_positive([size for _, size, _, _ in tasks_of(c, domains)], domains)
         case ap.NoOverlap2D():
-            plain = is_positive(c.widths + c.heights + c.presences, domains)
+            plain = _are_positive(c.widths + c.heights + c.presences, domains)
             return plain and _are_distinct(c.xs + c.ys, domains)
         case ap.Circuit():
             return len(c.scope) > 1 and _are_distinct(c.scope, domains)
@@ -39,7 +42,7 @@ def is_common(c: Constraint, domains: Sequence[Domain]) -> bool:
     return True
 
 
-def is_positive(scope: Sequence[int], domains: Sequence[Domain]) -> bool:
+def _are_positive(scope: Sequence[int], domains: Sequence[Domain]) -> bool:
     return all(domains[x][0] > 0 for x in scope)
 
 
@@ -52,18 +55,6 @@ def _are_distinct(scope: Sequence[int], domains: Sequence[Domain]) -> bool:
     return len(set(free)) == len(free)
 
 
-class _Lowering(Decomposer):
-    """It also decomposes the single cases that a solver does not accept."""
-
-    accepts: Accepts
-
-    def keeps(self, c: Constraint) -> bool:
-        domains = self.problem.domains
-        if c.primitive:
-            return True
-        return all(domains[x] for x in c.scope) and super().keeps(c) and self.accepts(c, domains)
-
-
 def lowered_for(
     solver: str,
     problem: Problem,
@@ -74,26 +65,12 @@ def lowered_for(
     for c in problem.constraints:
         if isinstance(c, ap.Opaque):
             raise InputError(f"{problem.name}: {solver} cannot enforce its {c.kind}")
-    if not all(c.primitive for c in problem.constraints):
-        lowering = _Lowering(replace(problem.copy(), constraints=[]), kinds)
-        lowering.accepts = accepts
-        lowering.problem.domains = _trimmed(problem)
-        for c in problem.constraints:
-            lowering.add(c)
-        problem = lowering.finish()
-    if max(map(len, problem.domains), default=0) > limits.WIDE and all(problem.domains):
+    problem = replace(problem, domains=_trimmed(problem))
+    if all(problem.domains):
+        problem = ap.lower(problem, kinds, accepts)
         problem = replace(problem, domains=narrow_domains(problem))
-    for c in problem.constraints:
-        if isinstance(c, ap.Linear | ap.ConditionalLinear):
-            limits.MAGNITUDE.check(reach(c, problem.domains), f"{problem.name}: a sum")
+    check_reach(problem)
     return problem
-
-
-def reach(c: ap.Linear | ap.ConditionalLinear, domains: Sequence[Domain]) -> int:
-    """No factor, partial sum or bound of it is larger in absolute value."""
-    linear = c if isinstance(c, ap.Linear) else c.consequence
-    terms = zip(linear.coefficients, linear.scope, strict=True)
-    return abs(linear.bound) + sum(abs(a) * max(magnitude(domains[x]), 1) for a, x in terms)
 
 
 def _trimmed(problem: Problem) -> list[Domain]:

@@ -134,6 +134,8 @@ def timed_run(
     run: Callable[[Search, Progress], Run],
 ) -> Run:
     """Call `run`, which builds the model and searches it. The time limit covers both."""
+    if options.work_limit is not None and find_solver(solver).abilities.callback:
+        raise InputError(f"{solver} has no deterministic time; limit its nodes or failures")
     if options.count and isinstance(search, Heuristic):
         search = replace(search, restarts=None)  # a count searches the whole tree anyway
     search, report = prepare(search, solver)

@@ -1,6 +1,5 @@
 """MiniZinc: a heuristic as a search annotation, run by Gecode."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from acebridge.heuristic import Heuristic
@@ -59,9 +58,6 @@ class MiniZinc:
         result = timed_run(NAME, problem, search, options, write_and_run)
         result.propagation = strength
         return result
-
-    def variants(self, heuristic: Heuristic, problem: Problem) -> Iterator[Heuristic]:
-        return self.tuning.neighbours(heuristic, problem)
 
     def export(self, heuristic: Heuristic, request: Export) -> str:
         if request.problem is None:

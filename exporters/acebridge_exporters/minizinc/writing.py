@@ -31,14 +31,9 @@ def writable(problem: Problem) -> Problem:
 
 
 def _accepts(c: Constraint, domains: Sequence[Domain]) -> bool:
-    """Gecode keeps a task of size 0 out of other tasks, and its circuit leaves no node out."""
-    match c:
-        case ap.NoOverlap() | ap.Cumulative():
-            sizes = [size for _, size, _, _ in posting.tasks_of(c, domains)]
-            if not posting.is_positive(sizes, domains):
-                return False
-        case ap.Circuit() if posting.allows_loops(c, domains):
-            return False
+    """Gecode's circuit leaves no node out."""
+    if isinstance(c, ap.Circuit) and posting.allows_loops(c, domains):
+        return False
     return posting.is_common(c, domains)
 
 

@@ -157,9 +157,6 @@ class OrToolsCp:
         result.propagation = strength
         return model.finish(result) if model else result
 
-    def variants(self, heuristic: Heuristic, problem: Problem) -> Iterator[Heuristic]:
-        return self.tuning.neighbours(heuristic, problem)
-
     def export(self, heuristic: Heuristic, request: Export) -> str:
         _require()
         from acebridge_exporters.ortools_cp.search import PHASES

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from acebridge.heuristic import Heuristic
-from acebridge.solver import Abilities, Export, Options, Run, Search, Tuning
+from acebridge.solver import Abilities, Export, Native, Options, Run, Search, Tuning
 from acebridge_exporters.hosting import runs
 from acebridge_exporters.hosting.describing import Model, is_list_of
 from acebridge_exporters.hosting.posting import GLOBALS, lowered_for, postable

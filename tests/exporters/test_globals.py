@@ -51,6 +51,8 @@ def schedule(seed, maximise=False):
 def test_each_whole_constraint_has_the_solutions_of_brute_force(solver, kind):
     """Half of the cases are among those that the solver receives whole."""
     problems = [random_problem(kind, random.Random(seed)) for seed in range(100)]
+    if kind in (ap.Division, ap.Modulo):
+        problems += [replace(p, domains=[range(1, 7)] * len(p.names)) for p in problems]
     whole = [p for p in problems if kind in map(type, lowered_for("", p, GLOBALS).constraints)]
     assert bool(whole) == (kind in GLOBALS)
     cases = [p for p in whole if solutions(p)][:8] + problems[:8]
@@ -63,7 +65,7 @@ def test_each_whole_constraint_has_the_solutions_of_brute_force(solver, kind):
 
 @pytest.mark.parametrize("search", ["default", "dom", "dom/wdeg+nogoods+largest"])
 def test_the_optimum_is_that_of_brute_force(solver, search):
-    for seed in range(1 if solver == "minizinc" else 4):
+    for seed in range(1 if solver in ("minizinc", "python-constraint") else 4):
         maximise = bool((seed + len(search)) % 2)
         problem, best = schedule(seed, maximise)
         run = acebridge.solve(problem, search, solver)

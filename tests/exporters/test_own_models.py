@@ -134,7 +134,7 @@ def test_a_native_search_that_learning_chose_is_used(host):
 def test_the_native_search_takes_over_at_a_depth():
     problem, solver = generated("random:20-6-.4-.32"), find_solver("ortools-cp")
     count = acebridge.solve(problem, count=True).solutions
-    variants = list(solver.variants(parse_heuristic("dom/tdeg+nogoods"), problem))
+    variants = list(solver.tuning.neighbours(parse_heuristic("dom/tdeg+nogoods"), problem))
     runs = [acebridge.solve(problem, each, "ortools-cp", count=True) for each in variants]
     assert [run.solutions for run in runs] == [count] * 3
     assert len({run.failures for run in runs}) > 1
@@ -225,7 +225,9 @@ def test_choco_gives_the_same_run_in_a_fork(monkeypatch):
     problem, runs = generated("random:14-5-.5-.35"), []
     for room in (10**9, 0):
         monkeypatch.setattr(find_solver("choco"), "room", room)
-        runs.append(replace(acebridge.solve(problem, "chs", "choco"), seconds=0))
+        runs.append(
+            replace(acebridge.solve(problem, "chs", "choco"), seconds=0, processor_seconds=0)
+        )
     assert runs[0] == runs[1]
 
 

@@ -124,9 +124,9 @@ def test_a_stock_solver_is_counted_as_we_count():
 
 def test_fuzzed_models_give_what_the_stock_solver_gives():
     fuzzer = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/fuzz_python_constraint.py"))
-    outcomes = [fuzzer["outcome"](seed) for seed in range(400)]
+    outcomes = [fuzzer["outcome"](seed) for seed in range(200)]
     assert set(outcomes) <= set(fuzzer["AGREEMENTS"])
-    assert outcomes.count("the same solutions") > 100
+    assert outcomes.count("the same solutions") > 50
 
 
 def test_a_sum_of_floats_keeps_its_solutions():

@@ -65,12 +65,17 @@ def lowered_for(
     for c in problem.constraints:
         if isinstance(c, ap.Opaque):
             raise InputError(f"{problem.name}: {solver} cannot enforce its {c.kind}")
-    problem = replace(problem, domains=_trimmed(problem))
+    problem = _with_domains(problem, _trimmed(problem))
     if all(problem.domains):
         problem = ap.lower(problem, kinds, accepts)
-        problem = replace(problem, domains=narrow_domains(problem))
+        problem = _with_domains(problem, narrow_domains(problem))
     check_reach(problem)
     return problem
+
+
+def _with_domains(problem: Problem, domains: list[Domain]) -> Problem:
+    """The same object if nothing changes, since the scorer keeps its arrays by problem."""
+    return problem if domains == problem.domains else replace(problem, domains=domains)
 
 
 def _trimmed(problem: Problem) -> list[Domain]:

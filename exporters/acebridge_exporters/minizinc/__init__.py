@@ -36,7 +36,7 @@ class MiniZinc:
         strength = strength_of(problem, options.propagation)
 
         def write_and_run(search: Search, progress: Progress) -> Run:
-            written = replace(writable(problem), objective=progress.objective)
+            written = writable(replace(problem, objective=None) if options.count else problem)
             annotation, order, adapted = annotate(written, search, options.seed)
             report = progress.report
             report.probes, report.probe_failures = order.probes, order.probe_failures

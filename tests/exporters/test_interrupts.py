@@ -1,5 +1,6 @@
 """An exception or Ctrl-C in a callback reaches the caller, and never as an answer."""
 
+import gc
 import math
 import signal
 import sys
@@ -78,5 +79,6 @@ def test_ctrl_c_at_any_moment(host, heuristic, ctrl_c, monkeypatch):
 
     monkeypatch.setattr(Progress, "__init__", start_the_timer)
     while moments:
+        gc.collect()  # Python ignores a Ctrl-C that arrives in a finaliser
         with pytest.raises(KeyboardInterrupt):
             acebridge.solve(HARD, heuristic, host, timeout=20)

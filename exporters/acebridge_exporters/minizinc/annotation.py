@@ -77,13 +77,12 @@ def annotate(problem: Problem, search: Search, seed: int) -> tuple[Annotation, O
     order = static_order(problem, search, seed, settings.dive, settings.rest)
     if validated and validated.rules_out(size, order.dived):
         return Annotation(decisions), order, ["the order is not used, since its dive ended early"]
-    choices = [(x, values) for x, values in order.choices if x < size]
-    variables = [x for x, _ in choices]
+    variables = [x for x, _ in order.choices]
     annotation = Annotation(variables, settings.select, restarts=settings.restarts)
     # Only tables can be moved to the ranks, and dom_w_deg is blind to the other constraints.
     only_tables = all(type(c) is Table for c in problem.constraints)
     usual = "ranks" if settings.select != "dom_w_deg" or only_tables else "hint"
-    for x, values in choices:
+    for x, values in order.choices:
         domain = problem.domains[x]
         if values and ((settings.values or usual) == "hint" or len(domain) > limits.WIDE):
             annotation.hint[x] = values[0]

@@ -5,6 +5,7 @@ from weakref import WeakKeyDictionary
 
 from acebridge_problems.features.chains import Chains
 from acebridge_problems.features.costs import Floats, objective_costs
+from acebridge_problems.features.naming import coordinates, places_of, role_names
 from acebridge_problems.features.schedule import Schedule
 from acebridge_problems.problem import Problem
 from acebridge_problems.structure import Structure
@@ -39,6 +40,15 @@ class Analysis:
     def costs(self) -> Floats:
         return objective_costs(self.problem)
 
+    @cached_property
+    def roles(self) -> list[str]:
+        places = places_of(self.problem, self.structure, self.chains, self.schedule)
+        return role_names(self.problem, places)
+
+    @cached_property
+    def coordinates(self) -> Floats:
+        return coordinates(self.problem, self.roles)
+
 
 _ANALYSES: WeakKeyDictionary[Problem, Analysis] = WeakKeyDictionary()
 
@@ -50,3 +60,12 @@ def analysis_of(problem: Problem) -> Analysis:
     if known is None or any(getattr(known.problem, p) != getattr(problem, p) for p in parts):
         known = _ANALYSES[problem] = Analysis(problem)
     return known
+
+
+def roles(problem: Problem) -> list[str]:
+    """A word for each variable that says what it is for, the same at every size of a model.
+
+    It is the variable's array. Without one, it is where the variable occurs and the first word of
+    its name, such as `presence_x`.
+    """
+    return list(analysis_of(problem).roles)

@@ -8,7 +8,6 @@ import numpy as np
 
 from acebridge_problems.features.analysis import analysis_of
 from acebridge_problems.features.costs import Floats
-from acebridge_problems.features.naming import coordinates
 from acebridge_problems.problem import Problem
 
 
@@ -117,16 +116,16 @@ def regret(problem: Problem) -> Floats:
 @feature
 def position(problem: Problem) -> Floats:
     """Its place in its array, or else among the variables of its role."""
-    return coordinates(problem)[:, 0].copy()
+    return analysis_of(problem).coordinates[:, 0].copy()
 
 
 @feature
 def row(problem: Problem) -> Floats:
     """Its first index in its array, or else the first number in its name."""
-    return coordinates(problem)[:, 1].copy()
+    return analysis_of(problem).coordinates[:, 1].copy()
 
 
 @feature
 def column(problem: Problem) -> Floats:
     """Its second index in its array, or else the second number in its name."""
-    return coordinates(problem)[:, 2].copy()
+    return analysis_of(problem).coordinates[:, 2].copy()

@@ -5,21 +5,18 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
-from acebridge_problems.features.analysis import Analysis, analysis_of
+from acebridge_problems.features.chains import Chains
 from acebridge_problems.features.costs import Floats
+from acebridge_problems.features.schedule import Schedule
 from acebridge_problems.problem import Problem
+from acebridge_problems.structure import Structure
 
 _STEM = re.compile(r"[^\W\d_]+")
 _NUMBER = re.compile(r"[0-9]{1,15}")
 
 
-def roles(problem: Problem) -> list[str]:
-    """A word for each variable that says what it is for, the same at every size of a model.
-
-    It is the variable's array. Without one, it is where the variable occurs and the first word of
-    its name, such as `presence_x`. A word that no other variable has is left out.
-    """
-    places = _places(analysis_of(problem))
+def role_names(problem: Problem, places: list[str]) -> list[str]:
+    """The array, or else the place and the first word of the name, unless that word is unique."""
     stems = [found[0] if (found := _STEM.search(name)) else "" for name in problem.names]
     uses = Counter(stems)
     words = []
@@ -35,13 +32,15 @@ def roles(problem: Problem) -> list[str]:
     return words
 
 
-def _places(analysis: Analysis) -> list[str]:
-    problem, marked = analysis.problem, analysis.structure.places
-    precedences, schedule = analysis.chains.precedences, analysis.schedule
+def places_of(
+    problem: Problem, structure: Structure, chains: Chains, schedule: Schedule
+) -> list[str]:
+    """Where each variable occurs."""
+    marked, precedences = structure.places, chains.precedences
     spans = [
         p for p in precedences if p.tight and p.before in schedule.starts and (p.lag or p.size)
     ]
-    end_moments = {analysis.chains.moment(p.after) for p in spans}
+    end_moments = {chains.moment(p.after) for p in spans}
     optional = [task for task in schedule.tasks if len(problem.domains[task.presence]) > 1]
     copies = {
         x for p in precedences if p.tight and p.condition is not None and not p.lag for x in p[:2]
@@ -53,7 +52,7 @@ def _places(analysis: Analysis) -> list[str]:
         "constant": [x for x in problem.auxiliary if len(problem.domains[x]) == 1],
         "alternative": [task.start for task in optional if task.start in copies],
         "start": schedule.starts,
-        "end": [x for x in everything if analysis.chains.moment(x) in end_moments],
+        "end": [x for x in everything if chains.moment(x) in end_moments],
         "presence": [task.presence for task in optional],
         "size": [task.size for task in schedule.tasks]
         + [p.size for p in spans if p.size is not None],
@@ -68,19 +67,20 @@ def _places(analysis: Analysis) -> list[str]:
     return places
 
 
-def coordinates(problem: Problem) -> Floats:
+def coordinates(problem: Problem, roles: list[str]) -> Floats:
     """A row for each variable: its position, and its first and second index.
 
     Outside an array, the indices are the numbers in its name, and the position is its rank by them
     among the variables of its role.
     """
-    table = np.zeros((len(problem.names), 3))
     peers = defaultdict(list)
-    for x, (name, role) in enumerate(zip(problem.names, roles(problem), strict=True)):
-        peers[role].append(([int(number) for number in _NUMBER.findall(name)], x))
+    for x, (name, role) in enumerate(zip(problem.names, roles, strict=True)):
+        peers[role].append((tuple(map(int, _NUMBER.findall(name))), x))
+    rows: list[tuple[int, ...]] = [()] * len(roles)
     for members in peers.values():
         for position, (indices, x) in enumerate(sorted(members)):
-            table[x] = [position, *indices, 0, 0][:3]
+            rows[x] = (position, *indices, 0, 0)[:3]
+    table = np.array(rows, dtype=float).reshape(-1, 3)
     for array in problem.arrays.values():
         cells = np.array(array.members, dtype=np.int64)
         if len(positions := np.flatnonzero(cells >= 0)):

@@ -79,6 +79,12 @@ def test_a_run_that_found_nothing_gains_nothing():
     assert study_of([[run(), run()]]).verdict == ["No run found a solution."]
 
 
+def test_the_gap_to_the_bound_is_of_the_runs_with_a_solution():
+    study = study_of([[run((1, 10)) | {"bound": 8}], [run() | {"bound": 3}]])
+    assert study.summary[0].bound_gap == pytest.approx(0.2)
+    assert "(20%)" in str(study)
+
+
 def test_the_best_is_taken_in_the_models_own_sense():
     rows = [[run((0, 80)), run((0, 100))]]
     assert [row.gap for row in study_of(rows, maximise=True).summary] == [0.2, 0]
@@ -193,7 +199,7 @@ def test_the_commands_on_golomb_rulers(tmp_path, monkeypatch):
     printed = json.loads(CliRunner().invoke(ace, words, catch_exceptions=False).stdout)
     for each in printed["runs"]:
         small, found = each["instance"] == "ruler5.pb", each.get("objective", math.inf)
-        assert (each["best"], each["status"]) == ((11, "sat") if small else (85, "unknown"))
+        assert (each["best"], each["optimal"]) == ((11, True) if small else (85, False))
         assert each["gap"] == pytest.approx(1 - each["best"] / found)
         assert each["gap"] <= each["primal_integral"] <= 1
         assert each["work"] < 1 and each["processor_seconds"] > 0
@@ -201,3 +207,6 @@ def test_the_commands_on_golomb_rulers(tmp_path, monkeypatch):
         assert [float(row["gap"]) for row in csv.DictReader(file)][:2] == [0, 0]
     assert "Gap over time" in (tmp_path / "study/report.html").read_text()
     assert acebridge.solve("ruler5.pb").objective == 11
+    for marks, ending in ((5, "11 bound 11 optimal proved"), (12, "optimal no")):
+        shown = CliRunner().invoke(ace, f"solve ruler{marks}.pb --work-limit 0.05").stdout
+        assert ending in " ".join(shown.split())

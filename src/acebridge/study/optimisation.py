@@ -21,20 +21,14 @@ def judged(plan: Plan, records: list[Record]) -> list[Record]:
         found = [run["objective"] for run in runs if "objective" in run]
         objective = case.instance.objective if isinstance(case.instance, Problem) else None
         infeasible = any(answer(run) == "unsat" for run in runs)
-        if not (objective or found) or infeasible or plan.options.count:
+        if not objective or infeasible or plan.options.count:
             result += runs
             continue
-        # Without an Objective the sense shows in the bounds, wherever it matters.
-        above = any(run["bound"] > run["objective"] for run in runs if _is_bounded(run))
-        better = max if (objective.maximise if objective else above) else min
+        better = max if objective.maximise else min
         if place in plan.best:
             found.append(plan.best[place])
         result += [run | _quality(run, better(found, default=None), limit) for run in runs]
     return result
-
-
-def _is_bounded(run: Record) -> bool:
-    return "objective" in run and "bound" in run
 
 
 def _quality(run: Record, best: float | None, limit: float) -> dict[str, float]:
@@ -73,4 +67,4 @@ def horizon(plan: Plan, records: list[Record]) -> float:
 
 def bound_gap(run: Record) -> float | None:
     """How far the run is from its own proof."""
-    return gap(run["objective"], run["bound"]) if _is_bounded(run) else None
+    return gap(run["objective"], run["bound"]) if "objective" in run and "bound" in run else None

@@ -105,7 +105,10 @@ class Ledger:
         if len(known) < 2:
             return
         found, bound = known["objective"]["objective"], known["bound"]["bound"]
-        if better(found, bound) == found and not _agree(float(found), float(bound)):
+        # Solvers round the weights of an objective that has fractions.
+        if better(found, bound) == found and not math.isclose(
+            found, bound, rel_tol=1e-6, abs_tol=1e-6
+        ):
             raise WrongAnswer(
                 f"two runs disagree on {record['instance']}: {_who(known['bound'])} gives the "
                 f"bound {bound}, and {_who(known['objective'])} found {found}"

@@ -134,11 +134,11 @@ def _objective(value: float) -> str:
     return f"{value:,.0f}" if value == int(value) or abs(value) >= 1e5 else f"{value:,.6g}"
 
 
-def _mean_objective(row: Row) -> str:
-    if row.objective is None:
-        return "none"
-    text = _objective(row.objective)
-    return text if row.with_solution == row.runs else f"({text})"
+def _of_solutions(row: Row, value: float | None, show: Callable[[float], str]) -> str:
+    """A mean over the runs with a solution, in brackets if those are not all."""
+    if value is None:
+        return ""
+    return show(value) if row.with_solution == row.runs else f"({show(value)})"
 
 
 def _tested(measure: str, heading: str) -> dict[str, Callable[[Row], str]]:
@@ -171,7 +171,7 @@ _QUALITY: dict[str, Callable[[Row], str]] = {
     "solutions": lambda row: f"{row.with_solution}/{row.runs}",
     "proofs": lambda row: str(row.proofs),
     "errors": _TOTALS["errors"],
-    "objective": _mean_objective,
+    "objective": lambda row: _of_solutions(row, row.objective, _objective) or "none",
     "gap": lambda row: _optional(row.gap, percent),
     "primal integral": lambda row: _optional(row.primal_integral, percent),
     **_tested("primal_integral", "gain"),
@@ -181,7 +181,7 @@ _QUALITY_DETAILS: dict[str, Callable[[Row], str]] = {
     "its gain": _of_gain("first_solution", _ratio),
     "seconds": lambda row: number(row.seconds),
     "CPU seconds": _DETAILS["CPU seconds"],
-    "gap to bound": lambda row: _optional(row.bound_gap, percent),
+    "gap to bound": lambda row: _of_solutions(row, row.bound_gap, percent),
     **_tested("gap", "gap gain"),
 }
 

@@ -153,7 +153,7 @@ def _optimisation_notes(plan: Plan, rows: list[Row], records: list[Record]) -> l
         f"gap over the first {number(horizon(plan, records))} seconds."
     ]
     if any(0 < (row.with_solution or 0) < (row.optimised or 0) for row in rows):
-        found.append("An objective in brackets is the mean of only the runs with a solution.")
+        found.append("A figure in brackets is the mean of only the runs with a solution.")
     for place in listed:
         name, known = plan.cases[place].name, plan.best[place]
         if gap(runs[place][0]["best"], known) > 1e-9:

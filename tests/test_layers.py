@@ -13,7 +13,6 @@ OURS = (
 LAYERS = ["acebridge_problems", *(f"acebridge.{x}" for x in OURS.split()), "acebridge_exporters"]
 
 KNOWN = {  # imports that close a cycle, and are being removed
-    ("acebridge_problems.decompose.arithmetic", "acebridge_problems.decompose.decomposer"),
     ("acebridge.heuristic.model", "acebridge.heuristic.notation"),
     ("acebridge.heuristic.model", "acebridge.heuristic.notebook"),
     ("acebridge.heuristic.model", "acebridge.heuristic.storage"),

@@ -6,15 +6,16 @@ from failures then dives again. Every step and dead end is counted.
 The variables that it did not choose follow, each as tightly linked to those before it as can be.
 """
 
+import math
+import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 from acebridge.engine.scorer import Scorer
-from acebridge.engine.start import score_incrementally
 from acebridge.heuristic import Beliefs, Heuristic, parse_heuristic
 from acebridge.heuristic.notation import modified
-from acebridge_problems import Linear, Opaque, Problem, limits
+from acebridge_problems import ConditionalLinear, Constraint, Linear, Opaque, Problem, limits
 from acebridge_problems.domains import magnitude
 
 CONNECTED = "max: 1.3*deg - ddeg"
@@ -29,7 +30,7 @@ ORDERS = (
 """The orders without propagation that learning tries."""
 MOST_FAILURES = 20
 WIDEST = 256
-"""A variable with more values only counts in the constraint graph, and takes its smallest first."""
+"""A variable with more values is searched from one end of its domain."""
 _LOCAL_FROM = 1000
 _LONGEST = 500
 """A constraint on more variables is left out: each step of the dive would visit them all."""
@@ -72,33 +73,41 @@ def static_order(
     dive: bool = True,
     rest: str = CONNECTED,
     again: bool = True,
+    seconds: float | None = None,
 ) -> Order:
     """The dive's variables, then the others by the expression `rest`. No auxiliary one is listed.
 
     Without `dive`, `rest` orders all variables, and the dive only orders their values. Without
-    `again`, no heuristic dives twice.
+    `again`, no heuristic dives twice. After `seconds`, the dive ends where it is.
     """
-    wide = {x for x, domain in enumerate(problem.domains) if len(domain) > WIDEST}
-    held = _without(problem, wide)
+    deadline = math.inf if seconds is None else time.perf_counter() + seconds
+    held = _affordable(problem)
     diver = _Diver(held, heuristic, seed)
     if not diver.scorer.propagate():
         return Order()
-    chosen = diver.dive(again)
-    lister = Scorer(held, parse_heuristic(rest), seed)
+    chosen = diver.dive(again, deadline)
+    lister = Scorer(held, parse_heuristic(rest), seed, None)
     lister.propagate()
     variables = list(_listed(lister, list(chosen) if dive else []))
     s = diver.scorer.state
     # Values that lead straight to a solution need no second choices, which can enlarge the model.
     solved = not s.free_count and held is problem and Opaque not in map(type, held.constraints)
-    kept = 1 if solved else None
-    choices = [
-        (x, [] if x in wide or not diver.ranks else (chosen.get(x) or diver.values_now(x))[:kept])
-        for x in variables
-        if x < len(problem.names) and x not in problem.auxiliary
-    ]
+    by_size = all(
+        metric.name == "value" for metric in heuristic.metrics() if metric.subject == "value"
+    )
+    largest_first = diver.ranks and by_size and _takes_largest(heuristic)
+    choices: list[Choice] = []
+    for x in variables:
+        if x >= len(problem.names) or x in problem.auxiliary:
+            continue
+        ranked = (chosen.get(x) or diver.values_now(x)) if diver.ranks else []
+        if ranked and len(problem.domains[x]) > WIDEST:
+            ranked = [problem.domains[x][-1]] if largest_first else []
+        choices.append((x, ranked[:1] if solved else ranked))
     work = (s.work + lister.state.work) / 1e9 + _STEP_WORK * (diver.probes + 2 * len(variables))
     dived = 1 - s.free_count / s.open_count
-    return Order(choices, diver.probes + s.probes, diver.failures + s.probe_failures, work, dived)
+    probes, failures = diver.probes + s.probes, diver.failures + s.probe_failures
+    return Order(choices, probes, failures, work, dived)
 
 
 def order_variants(heuristic: Heuristic, solver: str) -> Iterator[Heuristic]:
@@ -114,44 +123,51 @@ def order_variants(heuristic: Heuristic, solver: str) -> Iterator[Heuristic]:
         yield replace(heuristic, beliefs=Beliefs(rounds=10, damping=0.2))
 
 
-def _without(problem: Problem, wide: set[int]) -> Problem:
-    """Wide variables stand as Booleans, and what cannot be propagated as opaque."""
+def _affordable(problem: Problem) -> Problem:
+    """Without the longest constraints, and with sums that could overflow as opaque ones."""
     largest = max(map(magnitude, set(problem.domains)), default=0)
 
-    def overflows(c: Linear) -> bool:
+    def overflows(c: Constraint) -> bool:
+        if not isinstance(c, Linear | ConditionalLinear):
+            return False
         return abs(c.bound) + largest * sum(map(abs, c.coefficients)) > limits.MAGNITUDE.most
 
     constraints = [
-        c
-        if (not wide or wide.isdisjoint(c.scope)) and not (type(c) is Linear and overflows(c))
-        else Opaque(tuple(dict.fromkeys(c.scope)))
+        Opaque(tuple(dict.fromkeys(c.scope))) if overflows(c) else c
         for c in problem.constraints
         if len(c.scope) <= _LONGEST
     ]
-    if not wide and constraints == problem.constraints:
+    if constraints == problem.constraints:
         return problem
-    domains = [range(2) if x in wide else domain for x, domain in enumerate(problem.domains)]
-    return replace(problem, domains=domains, constraints=constraints)
+    held = problem.copy()
+    held.constraints = constraints
+    return held
+
+
+def _takes_largest(heuristic: Heuristic) -> bool:
+    """For a heuristic that orders values by their size alone."""
+    two_values = Problem("two values", ["x"], [range(2)])
+    stages = tuple(replace(stage, variables=()) for stage in heuristic.stages)
+    return Scorer(two_values, Heuristic(stages)).choose() == (0, 1)
 
 
 class _Diver:
     def __init__(self, problem: Problem, heuristic: Heuristic, seed: int) -> None:
-        self.scorer = Scorer(problem, replace(heuristic, shortcut=None), seed)
-        if len(problem.names) >= _LOCAL_FROM:  # or beliefs would make the dive quadratic
-            score_incrementally(s := self.scorer.state)
-            s.reach = min(s.reach, 1)  # scores further from a change may lag: the order is as good
-            s.belief_rounds -= s.belief_rounds // 3  # later steps go over the same messages
-        self.stages = heuristic.stages
-        self.ranks = heuristic.deliberates or any(stage.values for stage in self.stages)
+        # Scores are kept between steps sooner than in search, or beliefs would be quadratic.
+        self.scorer = Scorer(problem, replace(heuristic, shortcut=None), seed, None, _LOCAL_FROM)
+        self.scorer.approximate()
+        self.ranks = heuristic.deliberates or any(stage.values for stage in heuristic.all_stages)
         self.probes, self.failures, self.dives = 0, 0, 1
 
-    def dive(self, again: bool) -> dict[int, list[int]]:
+    def dive(self, again: bool, deadline: float) -> dict[int, list[int]]:
         """The variables that the last dive chose, in order, each with its values as ranked then."""
         scorer, s = self.scorer, self.scorer.state
         allowed = _WORK_ALLOWED + _WORK_PER_LINK * len(s.link_to)
         chosen: dict[int, list[int]] = {}
         while self.failures < MOST_FAILURES and s.work < allowed and (choice := scorer.choose()):
-            ranked = self._ranked(*choice)
+            if time.perf_counter() > deadline:
+                break
+            ranked = scorer.ranked_values(*choice)
             if self._holds(*choice, assign=True):
                 chosen[choice[0]] = ranked
             elif not self._holds(*choice, assign=False):
@@ -181,20 +197,10 @@ class _Diver:
 
     def values_now(self, x: int) -> list[int]:
         """The values of x where the dive ended."""
-        s = self.scorer.state
-        if s.size[x] == 1:
+        if self.scorer.state.size[x] == 1:
             return self.scorer.values(x)
-        s.clock -= 1  # no domain has changed, so what the metrics computed last still holds
-        choice = self.scorer.choose(x)
-        return self._ranked(*choice) if choice else []
-
-    def _ranked(self, x: int, best: int) -> list[int]:
-        s = self.scorer.state
-        if s.deliberates or len(self.stages[s.stage].values) != 1:  # only some were scored
-            return [best]
-        values = self.scorer.values(x)
-        support = dict(zip(values, s.support[: len(values)].tolist(), strict=True))
-        return sorted(values, key=lambda value: (value != best, -support[value]))
+        choice = self.scorer.choose_again(x)
+        return self.scorer.ranked_values(*choice) if choice else []
 
 
 def _listed(lister: Scorer, first: list[int]) -> Iterator[int]:

@@ -9,6 +9,9 @@ from acebridge.solver import Abilities
 def adapt(heuristic: Heuristic, abilities: Abilities) -> tuple[Heuristic, tuple[str, ...]]:
     """The nearest heuristic that the solver can follow, and what was lost on the way."""
     lost = []
+    if not abilities.whole_search and heuristic.as_order() != heuristic:
+        heuristic = heuristic.as_order()
+        lost.append("only the order: no splitting, guidance, dives or neighbourhoods")
     if not abilities.callback:
         heuristic = replace(heuristic, shortcut=None)
         lost.append("the order is fixed before search")

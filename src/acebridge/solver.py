@@ -37,6 +37,8 @@ class Abilities:
     constraints: Collection[type[Constraint]] = ()
     """The whole constraints that it takes. It gets all others decomposed into primitive ones."""
     optimises: bool = False
+    whole_search: bool = False
+    """Besides an order, it follows splits, guidance, dives and neighbourhoods."""
 
 
 @dataclass(frozen=True)

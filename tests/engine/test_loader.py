@@ -11,13 +11,14 @@ import math, sys
 import numpy as np
 from acebridge.kernel.loader import load
 from acebridge.kernel.marks import compiled
-from acebridge.kernel.state import State, state_at
+from acebridge.kernel.commands import Record
+from acebridge.kernel.struct import record_at
 
 @compiled
 def is_large(address, index):
-    return {measure}(state_at(address).weight[index]) > 1
+    return {measure}(record_at(address).weight[index]) > 1
 
-s, kernel = State(weight=[2.0, 3.0]), load(is_large)
+s, kernel = Record(weight=[2.0, 3.0]), load(is_large)
 print([kernel(s.address, np.int64(i)) for i in {indices}], "numba" in sys.modules)
 """
 

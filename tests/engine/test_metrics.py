@@ -84,7 +84,7 @@ def afresh(problem, heuristic, node):
 
 
 def test_every_metric_has_a_definition():
-    registered = {(metric.subject, metric.name) for metric in METRICS}
+    registered = {(metric.subject, metric.name) for metric in METRICS if not metric.structural}
     assert registered - set(DEFINITIONS) == TESTED_APART
 
 

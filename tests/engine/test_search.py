@@ -36,7 +36,8 @@ def tree(run):
 @pytest.mark.parametrize("heuristic", NAMED + EACH_METRIC + NOT_NUMBERS)
 def test_every_heuristic_counts_as_brute_force_does(counted, heuristic):
     for problem, count in counted:
-        assert solve(problem, heuristic, count=True).solutions == count, problem.name
+        run = solve(problem, heuristic, count=True, propagation="arc")
+        assert run.solutions == count, problem.name
         assert solve(problem, heuristic).status == ("sat" if count else "unsat")
 
 
@@ -176,12 +177,12 @@ def test_domains_of_several_words(heuristic):
 def test_counters_on_a_tree_worked_by_hand():
     # Three pigeons, two holes: x=0 fails, then x!=0 (or under k-way, x=1) fails.
     problem = Problem("pigeons", list("xyz"), [range(2)] * 3, [AllDifferent((0, 1, 2))])
-    binary, k_way = solve(problem, "dom"), solve(problem, "dom+k-way")
+    binary, k_way = (solve(problem, each, propagation="arc") for each in ("dom", "dom+k-way"))
     assert (binary.nodes, binary.failures, binary.retractions) == (2, 2, 1)
     assert (k_way.nodes, k_way.failures, k_way.retractions) == (2, 2, 2)
-    whole = solve(problem, "dom", propagation="global")
+    whole = solve(problem, "dom")
     assert (whole.nodes, whole.failures) == (0, 1)
-    probed = solve(problem, "impact")
+    probed = solve(problem, "impact", propagation="arc")
     assert (probed.probes, probed.probe_failures, probed.dead_ends) == (6, 6, 8)
 
 

@@ -231,8 +231,8 @@ def test_an_advisor_keeps_to_its_limit_on_work():
 def test_only_representations_in_use_are_computed():
     network = network_of(HARD.generate(0))
     lean, full = (new_state(network, parse_heuristic(h)) for h in ("dom+later", "max: kappa"))
-    assert not (lean.needs_components or lean.needs_tightness)
-    assert full.needs_components and full.needs_tightness
+    assert not (hasattr(lean, "visit") or hasattr(lean, "tightness"))
+    assert len(full.visit) and len(full.tightness)
 
 
 @pytest.mark.parametrize("comments", ["ranks", "scaled"])

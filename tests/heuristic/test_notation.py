@@ -58,8 +58,6 @@ def test_algebra():
     assert algebra.simplify("dom*ddeg/(dom*dom)") == "ddeg/dom"
     assert algebra.simplify("1/(dom-dom)") == "1/(dom-dom)"
     assert algebra.simplify("9**9**9**9*dom")
-    assert algebra.equivalent("(dom+deg)^2", "dom**2 + 2*deg*dom + deg*deg")
-    assert not algebra.equivalent("nsum(dom)", "tsum(dom)")
     assert algebra.latex("dom/wdeg") == r"\frac{\mathit{dom}}{\mathit{wdeg}}"
 
 
@@ -82,7 +80,7 @@ def test_a_shortcut_is_stored_and_shown(tmp_path):
 @pytest.mark.parametrize(
     "old, new, cause",
     [
-        ('"version": 1', '"version": 2', "upgrade"),
+        ('"version": 1', '"version": 3', "upgrade"),
         ("dom/wdeg", "dom/novel", "unknown variable metric 'novel'"),
         ('"weight": 1.0', '"weight": NaN', "weight of 'dom/wdeg' is nan"),
         ('"weight": 1.0', '"weight": "1"', "weight must be a number"),

@@ -118,7 +118,8 @@ class SearchTracker:
                 sync.fail(*self._offered, True)
             sync.path.clear()
             sync.scorer.restart()
-            sync.scorer.state.nogood_count, sync.obeys_nogoods = 0, False
+            sync.scorer.forget_nogoods()
+            sync.obeys_nogoods = False
             sync.stop_restarting()
         sync.scorer.reset()
         self._offered, self.restarting = None, False

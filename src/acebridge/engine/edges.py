@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from acebridge.engine.arrays import pack, union
-from acebridge.engine.universes import Universes, places_in
-from acebridge.kernel.simd import WIDE_LANES
+from acebridge.engine.universes import Universes
+from acebridge.kernel.arrays import pack, places_in, union
+from acebridge.kernel.simd import LANES
 from acebridge.kernel.state import NOT_EQUAL
 from acebridge.kernel.struct import Ints
 from acebridge_problems import Table
@@ -97,7 +97,7 @@ def _prepare_relations(
                 slack[batch, direction] = (~matrices).sum(axis=1).max(axis=1)
                 rows.append(words.ravel())
                 used += words.size
-    rows.append(np.zeros(WIDE_LANES, np.int64))  # blocks are read past the last row
+    rows.append(np.zeros(LANES, np.int64))  # blocks are read past the last row
     chosen = [numbers[key] for key in keys]
     return rows_at[chosen], slack[chosen], np.concatenate(rows)
 

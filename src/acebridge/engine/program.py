@@ -1,16 +1,19 @@
-"""A Heuristic as the kernel's Program."""
+"""A Heuristic as the instructions that the kernel interprets."""
 
 import math
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from acebridge.engine.arrays import starts
-from acebridge.heuristic import Advisor, Group, Heuristic, Rule, Stage
+from acebridge.heuristic import Advisor, Group, Heuristic, Lns, Rule, Stage
 from acebridge.heuristic.expression import NEIGHBOUR_SUMS, VALUE_FOLDS, Apply, Expression, parse
 from acebridge.heuristic.model import SUBJECTS
+from acebridge.kernel.arrays import starts
+from acebridge.kernel.choice import Decisions
 from acebridge.kernel.metrics import METRICS, Metric, Subject
+from acebridge.kernel.registry import on_outcome, part_of
 from acebridge.kernel.scoring import On, Op
 from acebridge.kernel.tiers import Recognition, Role
 from acebridge.kernel.voting import Comments
@@ -40,7 +43,21 @@ _SUM_NEEDS = {
     "squeeze": ("densities",),
 }
 _LASTING = 2**60
-HISTORY = {"weights", "cacd", "chs", "outcomes", "picks", "activity", "impacts"}
+HISTORY = {part_of(function).need for function in on_outcome.functions}
+"""The needs of the metrics that learn from the search."""
+
+
+@dataclass(frozen=True)
+class Program:
+    fields: dict[str, Any]
+    """Of the kernel's record."""
+    needs: frozenset[str | None]
+    columns: tuple[str, ...]
+
+    @property
+    def is_local(self) -> bool:
+        """Whether a change alters only the scores near it."""
+        return self.needs.isdisjoint({"deliberation", "components", "everything"})
 
 
 class _Assembler:
@@ -50,7 +67,8 @@ class _Assembler:
         self.advisors: list[tuple[int, float, float]] = []
         self.roles: list[tuple[Role, int]] = []
         self.instruction_start, self.advisor_start = [0], [0]
-        self.needs: set[str] = set()
+        self.needs: set[str | None] = {"deliberation"} if deliberates else set()
+        self.columns: dict[str, int] = {}
         self.sums = self.reach = 0
         self.ages = False
         self._emitted: dict[tuple[Expression, On], int] = {}
@@ -63,10 +81,24 @@ class _Assembler:
             self.needs.add("plans")
             advisor = Advisor(planner.direction, planner.expression, limit=planner.limit)
             self.add_group((advisor,), subject, Role.PLANNER, planner.steps or _LASTING)
-        for group in stage.groups(subject):
+        groups = stage.groups(subject)
+        if subject == "variable" and heuristic.dives and heuristic.dives.noise:
+            noise = Advisor("max", "jitter", heuristic.dives.noise)
+            groups = ((*groups[0], noise), *groups[1:]) if groups else ((noise,),)
+        for group in groups:
             if heuristic.recognition:
                 group = tuple(sorted(group, key=lambda advisor: -abs(advisor.weight)))
             self.add_group(group, subject)
+
+    def add_neighbourhoods(self, lns: Lns) -> None:
+        """They are scored at the root, all at once, so they do not bear on the scores' reach."""
+        reach, ages, needs = self.reach, self.ages, self.needs & {"everything"}
+        for each in lns.neighbourhoods:
+            self._emitted = {}
+            direction: Any = "min" if each.direction == "min" else "max"
+            self.add_group((Advisor(direction, each.expression),), "variable")
+        self.reach, self.ages = reach, ages
+        self.needs = self.needs - {"everything"} | needs | {"neighbourhood", "bounds"}
 
     def _add_rule(self, rule: Rule) -> None:
         role = {"mandate": Role.MANDATE, "veto": Role.VETO}.get(rule.action, Role.PROMOTED)
@@ -102,6 +134,9 @@ class _Assembler:
         if isinstance(expression, Metric):
             self.needs.update(expression.needs)
             self.ages |= expression.ages
+            if not expression.function:
+                operation = Op.COLUMN if expression.subject == "variable" else Op.OWNERS_COLUMN
+                return operation, self.columns.setdefault(expression.name, len(self.columns)), 0, 0
             return Op.METRIC, METRICS.index(expression), 0, 0
         operation, operand = _OPERATIONS[expression.name], expression.operands[0]
         if expression.name in NEIGHBOUR_SUMS:
@@ -124,7 +159,7 @@ class _Assembler:
         needed: list[list[int]] = []
         for step, (operation, left, right, _, _) in enumerate(self.instructions):
             operands = (left, right) if Op.ADD <= operation <= Op.POWER else (left,)
-            earlier = (needed[each] for each in operands if operation >= Op.ADD)
+            earlier = (needed[each] for each in operands if Op.ADD <= operation < Op.COLUMN)
             needed.append(sorted({step}.union(*earlier)))
         return needed
 
@@ -151,7 +186,8 @@ def _reach(expression: Expression) -> int:
 
 
 @lru_cache(maxsize=256)
-def program_fields(heuristic: Heuristic, panel: Panel = ((), ())) -> dict[str, Any]:
+def program_of(heuristic: Heuristic, panel: Panel = ((), ())) -> Program:
+    """Its groups are those of each stage, then the panel's two, then one for each neighbourhood."""
     assembler, stage_groups = _Assembler(heuristic.deliberates or any(panel)), [0]
     for stage in heuristic.all_stages:
         for subject in SUBJECTS:
@@ -159,13 +195,26 @@ def program_fields(heuristic: Heuristic, panel: Panel = ((), ())) -> dict[str, A
             stage_groups.append(len(assembler.advisor_start) - 1)
     for group, subject in zip(panel, SUBJECTS, strict=True):
         assembler.add_group(group, subject)
+    if any(panel):
+        assembler.needs.add("trace")
+    if heuristic.lns:
+        assembler.add_neighbourhoods(heuristic.lns)
+    stage_count = len(heuristic.all_stages) - len(heuristic.phases)
+    decisions = [heuristic.decisions] * stage_count + [each.decisions for each in heuristic.phases]
+    if heuristic.guided or set(decisions) != {"assign"}:
+        assembler.needs.add("bounds")
     operation, left, right, number, runs_on = np.array(assembler.instructions).reshape(-1, 5).T
     advisor_instruction, advisor_weight, limit = np.array(assembler.advisors).reshape(-1, 3).T
     role, plan_steps = np.array(assembler.roles).T
     needed = assembler.steps_needed()
     steps = [needed[step] for step, _, _ in assembler.advisors]
-    return {
-        "stage_count": len(heuristic.all_stages),
+    fields = {
+        "stage_count": stage_count,
+        "phase_count": len(heuristic.phases),
+        "stage_decisions": [Decisions[each.upper()] for each in decisions],
+        "postpones": "earliest" in decisions,
+        "guided": heuristic.guided,
+        "panel_group": stage_groups[-1],
         "stage_end": [stage.end for stage in heuristic.all_stages],
         "shortcut_share": heuristic.shortcut.share if heuristic.shortcut else 0,
         "shortcut_pace": 1 / heuristic.shortcut.warm_up if heuristic.shortcut else 0,
@@ -197,5 +246,6 @@ def program_fields(heuristic: Heuristic, panel: Panel = ((), ())) -> dict[str, A
         "advisor_steps": np.array([step for own in steps for step in own], np.int64),
         "panel_size": max(map(len, panel)),
         "has_history": bool(assembler.needs & HISTORY),
-        **{f"needs_{need}": True for need in assembler.needs},
+        "has_plans": "plans" in assembler.needs,
     }
+    return Program(fields, frozenset(assembler.needs), tuple(assembler.columns))

@@ -1,6 +1,7 @@
 """Simplifying, comparing and printing expressions with sympy, which solving never imports."""
 
 import operator
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -8,9 +9,9 @@ from typing import Any
 import numpy as np
 import sympy
 
+from acebridge.heuristic.description import describe_settings, titled_stages
 from acebridge.heuristic.expression import NEIGHBOUR_SUMS, VALUE_FOLDS, Apply, Expression, parse
 from acebridge.heuristic.model import SUBJECTS, Group, Heuristic
-from acebridge.heuristic.notation import describe_settings
 from acebridge.kernel.metrics import Subject
 from acebridge_problems import InputError
 
@@ -43,10 +44,8 @@ def to_sympy(expression: Expression) -> Any:
         return sympy.Integer(int(expression)) if whole else sympy.Float(expression)
     if isinstance(expression, Apply):
         return _APPLY[expression.name](*map(to_sympy, expression.operands))
-    # Only `value` can be negative.
-    return sympy.Symbol(
-        expression.name, **({} if expression.name == "value" else {"positive": True})
-    )
+    signed = expression.name == "value" or expression.structural
+    return sympy.Symbol(expression.name, **({} if signed else {"positive": True}))
 
 
 def simplify(text: str, subject: Subject = "variable") -> str:
@@ -69,24 +68,17 @@ def simplified(heuristic: Heuristic) -> Heuristic:
             for group in groups
         )
 
-    stages = (
-        replace(
-            stage, variables=tidy(stage.variables, "variable"), values=tidy(stage.values, "value")
-        )
-        for stage in heuristic.stages
-    )
-    return replace(heuristic, stages=tuple(stages))
+    def tidied(part: Any) -> Any:
+        variables, values = tidy(part.variables, "variable"), tidy(part.values, "value")
+        return replace(part, variables=variables, values=values)
 
-
-def equivalent(one: str, other: str, subject: Subject = "variable") -> bool:
-    return bool(
-        sympy.simplify(to_sympy(parse(one, subject)) - to_sympy(parse(other, subject))) == 0
-    )
+    stages, phases = map(tidied, heuristic.stages), map(tidied, heuristic.phases)
+    return replace(heuristic, stages=tuple(stages), phases=tuple(phases))
 
 
 def latex(text: str, subject: Subject = "variable") -> str:
     formula = to_sympy(parse(text, subject))
-    names = {symbol: rf"\mathit{{{symbol.name}}}" for symbol in formula.free_symbols}
+    names = {symbol: rf"\mathit{{{_escaped(symbol.name)}}}" for symbol in formula.free_symbols}
     return str(sympy.latex(formula, symbol_names=names, mul_symbol="dot"))
 
 
@@ -94,20 +86,30 @@ def as_latex(heuristic: Heuristic) -> str:
     """One line for each rule, planner and priority group. It needs amsmath."""
     rows = [_row(rule.action, rule.expression, rule.subject) for rule in heuristic.rules]
     rows += [_row(f"plan {each.direction}", each.expression) for each in heuristic.planners]
-    for stage in heuristic.stages:
-        if len(heuristic.stages) > 1:
-            rows.append(rf"& \text{{until {100 * stage.end:.0f}\% of the variables are assigned}}")
+    stages = list(titled_stages(heuristic))
+    for title, stage in stages:
+        if len(stages) > 1:
+            rows.append(_text(title))
         rows += [_row(rule.action, rule.expression, rule.subject) for rule in stage.promoted]
         for subject in SUBJECTS:
             groups = filter(None, stage.groups(subject))
             rows += [_vote(group, subject, heuristic.comments) for group in groups]
     if cheap := heuristic.shortcut:
-        listed = f", with a shortlist of {cheap.shortlist}" * bool(cheap.shortlist)
+        listed = f", with a shortlist of {cheap.shortlist}" if cheap.shortlist else ""
         rows += [rf"& \text{{shortcut{listed}:}}", _row(cheap.direction, cheap.expression)]
     settings = describe_settings(replace(heuristic, settings={}, shortcut=None))
-    rows += [rf"& \text{{{setting}}}" for setting in settings]
+    rows += [_text(setting) for setting in settings]
     body = " \\\\\n".join(rows or [_row("min", "index")])
     return f"\\begin{{align*}}\n{body}\n\\end{{align*}}\n"
+
+
+def _escaped(text: str) -> str:
+    """Roles and columns have the user's names, which must not become commands."""
+    return re.sub(r"([_%#&${}])", r"\\\1", re.sub(r"[\\^~]", " ", text))
+
+
+def _text(line: str) -> str:
+    return rf"& \text{{{_escaped(line)}}}"
 
 
 def _row(action: str, expression: str, subject: Subject = "variable") -> str:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from acebridge.heuristic.expression import features_for
 from acebridge.heuristic.model import SUBJECTS, Advisor, Planner, Rule
 from acebridge.kernel.metrics import METRICS, Subject
 
@@ -37,12 +38,19 @@ class Dual(NamedTuple):
     subject: Subject
     expression: str
     about: str
+    structural: bool = False
+    """It says nothing on a problem without an objective, tasks or arrays."""
 
 
 BENCHMARK = "Never votes. Gives n random options random strengths, with probability 0.5**n."
-_NO_ADVISORS = ("random", "planned", "root", "unassigned", "index")
+_NO_ADVISORS = ("random", "planned", "root", "unassigned", "index", "jitter", "distance")
 DUALS = (
-    *(Dual(m.subject, m.name, m.about) for m in METRICS if m.name not in _NO_ADVISORS),
+    *(
+        Dual(m.subject, m.name, m.about, m.structural)
+        for m in (*METRICS, *features_for("variable"))
+        if m.name not in _NO_ADVISORS
+    ),
+    Dual("value", "cost*value", "What it adds to the objective.", True),
     Dual("variable", "dom/deg", "Values for each constraint."),
     Dual("variable", "dom/ddeg", "Values for each live constraint."),
     Dual("variable", "dom/wdeg", "Values for each unit of weighted degree."),
@@ -67,12 +75,15 @@ PAPERS = {
 """The papers count 38 Advisors and name few. These 19 pairs use only what was known in 2004."""
 
 
-def tier_three(papers_only: bool = False) -> list[tuple[Subject, Advisor]]:
+def tier_three(
+    papers_only: bool = False, structural: bool = False
+) -> list[tuple[Subject, Advisor]]:
     return [
         (subject, Advisor(direction, dual.expression))
         for subject in SUBJECTS
         for dual in DUALS
         if dual.subject == subject and (dual.expression in PAPERS[subject] or not papers_only)
+        if structural or not dual.structural
         for direction in ("min", "max")
     ]
 

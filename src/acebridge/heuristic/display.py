@@ -10,8 +10,8 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from acebridge.heuristic import catalogue
+from acebridge.heuristic.description import describe_settings, formula, titled_stages
 from acebridge.heuristic.model import SUBJECTS, Advisor, Heuristic, Planner, Rule, Stage
-from acebridge.heuristic.notation import describe_settings
 from acebridge.kernel.metrics import METRICS
 
 _SHORT = {
@@ -50,10 +50,8 @@ def _cell(value: Any) -> str:
 
 
 def _formula(part: Rule | Planner) -> str:
-    if isinstance(part, Planner):
-        steps = f" (steps: {part.steps})" if part.steps else ""
-        return f"plan {part.direction}: {part.expression}{steps}{_limit(part)}"
-    return "value " * (part.subject == "value") + f"{part.action}: {part.expression}{_limit(part)}"
+    steps = f" (steps: {part.steps})" if isinstance(part, Planner) and part.steps else ""
+    return f"{formula(part)}{steps}{_limit(part)}"
 
 
 def _limit(part: Rule | Planner | Advisor) -> str:
@@ -80,14 +78,17 @@ def catalogue_tables() -> Iterator[RenderableType]:
 
 def heuristic_tables(heuristic: Heuristic) -> Iterator[RenderableType]:
     yield Text(_cell(heuristic.name or "heuristic"), "bold")
+    if own_search := heuristic.provenance.get("own search"):  # its order only stands in
+        yield Text(f"No order: {_cell(own_search)}")
+        yield from _provenance_tables(dict(heuristic.provenance))
+        return
     for title, parts in (("Tier 1", heuristic.rules), ("Tier 2", heuristic.planners)):
         rows = [(_formula(part), catalogue.name_of(part) or "") for part in parts]
         yield from _table(title, ("in order", "name"), rows)
-    begins = [0.0, *(stage.end for stage in heuristic.stages)]
-    for begin, stage in zip(begins, heuristic.stages, strict=False):
-        title = f"Tier 3, from {begin:.0%} to {stage.end:.0%} assigned"
-        yield from _table(title, ("chooses", "priority", "weight", "Advisor"), _stage_rows(stage))
-    settings = describe_settings(replace(heuristic, ties="lexical", branching="binary"))
+    for title, stage in titled_stages(heuristic):
+        headers = ("chooses", "priority", "weight", "Advisor")
+        yield from _table(f"Tier 3, {title}", headers, _stage_rows(stage))
+    settings = [*describe_settings(replace(heuristic, ties="lexical", branching="binary"))]
     settings += [f"ties: {heuristic.ties}", f"branching: {heuristic.branching}"]
     yield from _table("Search", ("setting", "value"), (line.split(": ", 1) for line in settings))
     yield from _provenance_tables(dict(heuristic.provenance))

@@ -12,9 +12,12 @@ from functools import lru_cache
 
 from acebridge.kernel.metrics import METRICS, Metric, Subject
 from acebridge_problems import InputError
+from acebridge_problems.features import FEATURES
 
 MAX_LENGTH = 4000
 MAX_DEPTH = 100
+DATA = "data."
+"""What the name of a column of the user's own numbers begins with."""
 NEIGHBOUR_SUMS: dict[str, Subject] = {
     "nsum": "variable",
     "tsum": "variable",
@@ -39,8 +42,18 @@ class Apply:
 Expression = float | Metric | Apply
 
 
+def _column(name: str, subject: Subject, about: str) -> Metric:
+    """A number by variable. For a value it is that of the value's variable."""
+    return Metric(name, subject, about, structural=True)
+
+
+def features_for(subject: Subject) -> list[Metric]:
+    return [_column(each.name, subject, each.description) for each in FEATURES.values()]
+
+
 def metrics_for(subject: Subject) -> dict[str, Metric]:
-    return {metric.name: metric for metric in METRICS if metric.subject == subject}
+    own = (metric for metric in METRICS if metric.subject == subject)
+    return {metric.name: metric for metric in (*own, *features_for(subject))}
 
 
 @lru_cache(maxsize=4096)
@@ -74,6 +87,8 @@ def _convert(node: ast.expr, subject: Subject, depth: int) -> Expression:
             return float(number)
         case ast.Name(id=name):
             return _find_metric(name, subject)
+        case ast.Attribute(value=ast.Name(id="data"), attr=name):
+            return _column(DATA + name, subject, "The user's own number for the variable.")
         case ast.UnaryOp(op=ast.UAdd(), operand=operand):
             return _convert(operand, subject, depth + 1)
         case ast.UnaryOp(op=ast.USub(), operand=operand):

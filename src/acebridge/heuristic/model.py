@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from os import PathLike
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, Self, TypeAlias, get_args
 
 from acebridge.frames import data_frame
 from acebridge.heuristic.expression import parse, walk
@@ -174,6 +174,95 @@ class Beliefs:
         require(0 <= self.damping < 1, "the damping of beliefs must be at least 0 and below 1")
 
 
+Decisions: TypeAlias = Literal["assign", "split", "earliest"]
+"""`x = v`; or the half of the domain that holds v; or the smallest value, and if that is refuted,
+other variables first until this one's smallest value has moved."""
+
+
+def _check_decisions(decisions: str) -> None:
+    require(decisions in get_args(Decisions), "decisions must be assign, split or earliest")
+
+
+@dataclass(frozen=True)
+class Phase:
+    """The variables of some roles, which are decided before those of later phases and the rest."""
+
+    roles: tuple[str, ...]
+    variables: tuple[Group, ...] = ()
+    values: tuple[Group, ...] = ()
+    decisions: Decisions = "assign"
+
+    def __post_init__(self) -> None:
+        named = isinstance(self.roles, tuple) and len(self.roles) > 0 and all(self.roles)
+        require(named, "a phase needs a tuple of one or more roles")
+        _check_decisions(self.decisions)
+        self.stage()
+
+    def stage(self) -> Stage:
+        return Stage(self.variables, self.values)
+
+
+def _assigning(phase: Phase) -> Phase:
+    return replace(
+        phase, values=() if phase.decisions == "earliest" else phase.values, decisions="assign"
+    )
+
+
+@dataclass(frozen=True)
+class Dives:
+    """Short searches for a solution, before any other search."""
+
+    count: int = 1
+    noise: float = 0.0
+    """After the first dive, up to this much is added at random to each variable's first score."""
+    failures: int = 50
+    """A dive is given up after so many."""
+
+    def __post_init__(self) -> None:
+        require(1 <= self.count <= 10**15, "there must be 1 to 10**15 dives")
+        require(0 <= self.noise < math.inf, "the noise of dives must be 0 or more")
+        require(1 <= self.failures <= 10**15, "a dive must be allowed 1 to 10**15 failures")
+
+
+@dataclass(frozen=True)
+class Neighbourhood:
+    """Which variables to free: those with the lowest or highest scores, or with similar ones."""
+
+    direction: Literal["min", "max", "near"]
+    expression: str
+    roles: tuple[str, ...] = ()
+    """The roles of which it keeps the rest. Without any, the search finds out which do best."""
+
+    def __post_init__(self) -> None:
+        known = self.direction in ("min", "max", "near")
+        require(known, f"{self.direction!r} must be min, max or near")
+        parse(self.expression, "variable")
+
+
+@dataclass(frozen=True)
+class Lns:
+    """Large-neighbourhood search, in turns with the complete search, once there is a solution."""
+
+    neighbourhoods: tuple[Neighbourhood, ...] = (
+        Neighbourhood("max", "random"),
+        Neighbourhood("near", "incumbent"),
+        Neighbourhood("near", "index"),
+        Neighbourhood("min", "distance"),
+    )
+    share: float = 0.8
+    """Of the work. The rest goes to the complete search, so that there is a proof in the end."""
+    failures: int = 30
+    """A neighbourhood is given up after so many."""
+    sideways: float = 0.5
+    """The share of the neighbourhoods in which a solution may be only as good as the best."""
+
+    def __post_init__(self) -> None:
+        require(len(self.neighbourhoods) > 0, "large-neighbourhood search needs a neighbourhood")
+        require(0 < self.share < 1, "the share of neighbourhoods must be above 0 and below 1")
+        require(1 <= self.failures <= 10**15, "a neighbourhood needs 1 to 10**15 failures")
+        require(0 <= self.sideways <= 1, "the share of sideways moves must be from 0 to 1")
+
+
 @dataclass(frozen=True)
 class Heuristic:
     stages: tuple[Stage, ...] = (Stage(),)
@@ -193,11 +282,19 @@ class Heuristic:
     name: str = field(default="", compare=False)
     provenance: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
     """What it was learned on, with which seed and what result. It has no effect on search."""
+    phases: tuple[Phase, ...] = ()
+    """They come first, in order. The stages decide the variables that are in none."""
+    decisions: Decisions = "assign"
+    guided: bool = False
+    """The complete search tries the values of the best solution first, or those of a hint."""
+    dives: Dives | None = None
+    lns: Lns | None = None
 
     def __post_init__(self) -> None:
         ends = [0.0, *(stage.end for stage in self.stages)]
         rising = all(earlier < later for earlier, later in pairwise(ends))
         require(rising and ends[-1] == 1, "the ends of the stages must rise from above 0 to 1")
+        _check_decisions(self.decisions)
         require(self.ties in ("lexical", "random"), "ties must be lexical or random")
         require(self.branching in ("binary", "k-way"), "branching must be binary or k-way")
         require(self.comments in get_args(Comments), "comments must be scores, ranks or scaled")
@@ -211,8 +308,18 @@ class Heuristic:
 
     @property
     def all_stages(self) -> tuple[Stage, ...]:
-        """With the shortcut's last."""
-        return (*self.stages, self.shortcut.stage()) if self.shortcut else self.stages
+        """Then the shortcut's, and then one for each phase."""
+        cheap = (self.shortcut.stage(),) if self.shortcut else ()
+        return (*self.stages, *cheap, *(phase.stage() for phase in self.phases))
+
+    def as_order(self) -> Self:
+        """Without what only our own search can do, as another solver follows it."""
+        phases = tuple(_assigning(phase) for phase in self.phases)
+        stages = self.stages
+        if self.decisions == "earliest":
+            stages = tuple(replace(stage, values=()) for stage in stages)
+        plain = replace(self, decisions="assign", guided=False, dives=None, lns=None)
+        return replace(plain, stages=stages, phases=phases)
 
     @property
     def deliberates(self) -> bool:
@@ -231,12 +338,16 @@ class Heuristic:
         expressions = [
             *(parse(rule.expression, rule.subject) for rule in rules),
             *(parse(planner.expression, "variable") for planner in self.planners),
+            *(
+                parse(n.expression, "variable")
+                for n in (self.lns.neighbourhoods if self.lns else ())
+            ),
             *(parse(a.expression, subject) for s in self.all_stages for subject, a in s.advisors()),
         ]
         return {node for each in expressions for node in walk(each) if isinstance(node, Metric)}
 
     def __str__(self) -> str:
-        from acebridge.heuristic.notation import describe
+        from acebridge.heuristic.description import describe
 
         return describe(self)
 

@@ -4,12 +4,15 @@ import re
 from dataclasses import replace
 from typing import Any, get_args
 
-from acebridge.heuristic.catalogue import PLANNERS, RULES, name_of
+from acebridge.heuristic.catalogue import PLANNERS, RULES
 from acebridge.heuristic.model import (
-    SUBJECTS,
     Advisor,
+    Dives,
     Group,
     Heuristic,
+    Lns,
+    Neighbourhood,
+    Phase,
     Planner,
     Recognition,
     Restarts,
@@ -53,21 +56,26 @@ VALUE_ORDERS = {
 """Each replaces the value order."""
 PRIORITIES = {"lc": "max: lastconflict", "cos": "max: lastmiss", "phase": "value max: saved"}
 """Each is heard before the rest."""
-SWITCHES = ("restarts", "nogoods", "k-way", "random-ties")
+_DECISIONS = ("split", "earliest")
+SWITCHES = ("restarts", "nogoods", "k-way", "random-ties", "guided", "lns", *_DECISIONS)
 RECOGNITIONS = {f"recognise-{standard}": standard for standard in get_args(Recognition)}
 MODIFIERS = (*SWITCHES, *VALUE_ORDERS, *PRIORITIES, *RULES, *PLANNERS, *RECOGNITIONS)
 
 _CLAUSE = re.compile(
     r"\s*(?:(variable|value|plan)\s+)?(min|max|mandate|veto)\s*:(.*)", re.DOTALL | re.IGNORECASE
 )
+_PHASE = re.compile(r"for\s+([^:]+):(.*)", re.DOTALL | re.IGNORECASE)
+_FREE = re.compile(r"free\s+(?:([^:]+?)\s+)?(min|max|near)\s*:(.*)", re.DOTALL | re.IGNORECASE)
+_DIVES = re.compile(r"dives\s*:\s*(\d{1,15})(?:\s*,\s*noise\s+(\d*\.?\d+(?:e-?\d+)?))?", re.I)
 
 
 def parse_heuristic(text: str) -> Heuristic:
     """A named order with modifiers; or priority groups and modifiers, separated by `;`."""
     if ":" in text:
         parts = [part.strip() for part in text.split(";") if part.strip()]
-        clauses = [part for part in parts if part.lstrip("+ ").lower() not in MODIFIERS]
-        modifiers = [part.lstrip("+ ").lower() for part in parts if part not in clauses]
+        modifiers = [_word(part) for part in parts if _word(part) in MODIFIERS]
+        modifiers = [word for word in modifiers if word not in _DECISIONS]
+        clauses = [part for part in parts if _word(part) not in modifiers]
     else:
         order, *modifiers = "".join(text.lower().split()).split("+")
         if order not in ORDERS:
@@ -76,10 +84,43 @@ def parse_heuristic(text: str) -> Heuristic:
                 f"'min: dom/ddeg', or one of {', '.join(ORDERS)}"
             )
         clauses = ORDERS[order].split(";")
-    heuristic = replace(_of_clauses(clauses), name=text)
+    heuristic = replace(_of_sections(clauses), name=text)
     for modifier in sorted(modifiers, key=lambda name: name in PRIORITIES):
         heuristic = modified(heuristic, modifier)
     return heuristic
+
+
+def _word(part: str) -> str:
+    return part.lstrip("+ ").lower()
+
+
+def _roles(listed: str | None) -> tuple[str, ...]:
+    return tuple(role.strip() for role in listed.split(",")) if listed else ()
+
+
+def _of_sections(clauses: list[str]) -> Heuristic:
+    """`for ROLES:` opens a phase, which lasts until the next. Earlier clauses are for the rest."""
+    sections: list[tuple[tuple[str, ...], list[str]]] = [((), [])]
+    neighbourhoods, dives = [], None
+    for clause in clauses:
+        if match := _PHASE.fullmatch(clause):
+            sections.append((_roles(match[1]), [match[2]] if match[2].strip() else []))
+        elif match := _FREE.fullmatch(clause):
+            direction: Any = match[2].lower()
+            neighbourhoods.append(Neighbourhood(direction, match[3].strip(), _roles(match[1])))
+        elif match := _DIVES.fullmatch(clause):
+            dives = Dives(int(match[1]), float(match[2] or 0))
+        else:
+            sections[-1][1].append(clause)
+    rest, *phased = (_of_clauses(own) for _, own in sections)
+    if any(each.rules for each in phased):
+        raise InputError("vetoes, mandates and plans hold in every phase; put them before `for`")
+    phases = tuple(
+        Phase(roles, own.stages[0].variables, own.stages[0].values, own.decisions)
+        for (roles, _), own in zip(sections[1:], phased, strict=True)
+    )
+    lns = Lns(tuple(neighbourhoods)) if neighbourhoods else None
+    return replace(rest, phases=phases, dives=dives, lns=lns)
 
 
 def parse_clause(clause: str) -> tuple[Subject, Advisor | Rule | Planner]:
@@ -87,7 +128,8 @@ def parse_clause(clause: str) -> tuple[Subject, Advisor | Rule | Planner]:
     if not match:
         raise InputError(
             f"cannot read {clause.strip()!r}: it must start with 'min:', 'max:', "
-            "'value min:' or 'value max:' (or 'mandate:', 'veto:', 'plan min:' or 'plan max:')"
+            "'value min:' or 'value max:' (or 'mandate:', 'veto:', 'plan min:', 'for ROLE:', "
+            "'free near:' or 'dives: 100, noise 2')"
         )
     prefix, expression = (match[1] or "").lower(), match[3].strip()
     action: Any = match[2].lower()
@@ -102,7 +144,11 @@ def parse_clause(clause: str) -> tuple[Subject, Advisor | Rule | Planner]:
 def _of_clauses(clauses: list[str]) -> Heuristic:
     groups: dict[str, list[Group]] = {"variable": [], "value": []}
     heuristic = Heuristic()
-    for subject, part in map(parse_clause, clauses):
+    for clause in clauses:
+        if _word(clause) in _DECISIONS:
+            heuristic = modified(heuristic, _word(clause))
+            continue
+        subject, part = parse_clause(clause)
         if isinstance(part, Advisor):
             groups[subject].append((part,))
         else:
@@ -133,81 +179,27 @@ def modified(heuristic: Heuristic, modifier: str) -> Heuristic:
             return replace(heuristic, branching="k-way")
         case "random-ties":
             return replace(heuristic, ties="random")
+        case "guided":
+            return replace(heuristic, guided=True)
+        case "lns":
+            return replace(heuristic, lns=heuristic.lns or Lns())
+        case "split" | "earliest":
+            return replace(heuristic, decisions=modifier)
     if modifier in RULES:
         return _with_tiers(heuristic, RULES[modifier])
     if modifier in PLANNERS:
         return _with_tiers(heuristic, PLANNERS[modifier])
     if modifier in RECOGNITIONS:
         return replace(heuristic, recognition=RECOGNITIONS[modifier])
-    if modifier in VALUE_ORDERS:
-        added = _of_clauses([VALUE_ORDERS[modifier]]).stages[0]
-        stages = [replace(stage, values=added.values) for stage in heuristic.stages]
-    elif modifier in PRIORITIES:
-        added = _of_clauses([PRIORITIES[modifier]]).stages[0]
-        stages = [
-            replace(
-                stage,
-                variables=added.variables + stage.variables,
-                values=added.values + stage.values,
-            )
-            for stage in heuristic.stages
-        ]
-    else:
+    if modifier not in (*VALUE_ORDERS, *PRIORITIES):
         raise InputError(f"unknown modifier {modifier!r}; choose from {', '.join(MODIFIERS)}")
-    return replace(heuristic, stages=tuple(stages))
+    added = _of_clauses([(VALUE_ORDERS | PRIORITIES)[modifier]]).stages[0]
 
+    def changed(part: Any) -> Any:
+        if modifier in VALUE_ORDERS:
+            return replace(part, values=added.values)
+        variables, values = added.variables + part.variables, added.values + part.values
+        return replace(part, variables=variables, values=values)
 
-def describe(heuristic: Heuristic) -> str:
-    """One line for each priority group and each setting that is not the default."""
-    lines, begin = [_describe_rule(rule) for rule in heuristic.rules], 0.0
-    lines += [_describe_planner(planner) for planner in heuristic.planners]
-    for stage in heuristic.stages:
-        if len(heuristic.stages) > 1:
-            lines.append(f"from {begin:.0%} to {stage.end:.0%} assigned")
-        indent = "  " * (len(heuristic.stages) > 1)
-        lines += [f"{indent}promoted {_describe_rule(rule)}" for rule in stage.promoted]
-        for subject in SUBJECTS:
-            prefix = indent + "value " * (subject == "value")
-            lines += [prefix + _describe_group(group) for group in stage.groups(subject)]
-        begin = stage.end
-    return "\n".join(lines + describe_settings(heuristic)) or "min: index"
-
-
-def describe_settings(heuristic: Heuristic) -> list[str]:
-    lines = []
-    if any("beliefs" in metric.needs for metric in heuristic.metrics()):
-        lines.append(
-            f"beliefs: {heuristic.beliefs.rounds} rounds, damping {heuristic.beliefs.damping:g}"
-        )
-    if cheap := heuristic.shortcut:
-        uses = [f"at {cheap.share:g} of the nodes, after about {cheap.warm_up}"] * bool(cheap.share)
-        uses += [f"to shortlist {cheap.shortlist} variables"] * bool(cheap.shortlist)
-        lines.append(f"shortcut: {cheap.direction} {cheap.expression} {', and '.join(uses)}")
-    if restarts := heuristic.restarts:
-        nogoods = ", with nogoods" * restarts.nogoods
-        lines.append(
-            f"restarts: after {restarts.first} failures, growing {restarts.growth:g}x{nogoods}"
-        )
-    lines += [f"comments: {heuristic.comments}"] * (heuristic.comments != "scores")
-    lines += [f"recognition: {heuristic.recognition}"] * bool(heuristic.recognition)
-    lines += ["ties: random"] * (heuristic.ties == "random")
-    lines += ["branching: k-way"] * (heuristic.branching == "k-way")
-    for solver, settings in heuristic.settings.items():
-        lines += [f"{solver}: {key} = {value}" for key, value in settings.items()]
-    return lines
-
-
-def _describe_rule(rule: Rule) -> str:
-    return (
-        name_of(rule) or "value " * (rule.subject == "value") + f"{rule.action}: {rule.expression}"
-    )
-
-
-def _describe_planner(planner: Planner) -> str:
-    return name_of(planner) or f"plan {planner.direction}: {planner.expression}"
-
-
-def _describe_group(group: Group) -> str:
-    if len(group) == 1 and group[0].weight > 0:
-        return f"{group[0].direction}: {group[0].expression}"
-    return "vote: " + ", ".join(f"{a.weight:.3g} {a}" for a in group)
+    stages, phases = map(changed, heuristic.stages), map(changed, heuristic.phases)
+    return replace(heuristic, stages=tuple(stages), phases=tuple(phases))

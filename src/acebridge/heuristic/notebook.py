@@ -4,19 +4,19 @@ from collections.abc import Iterator
 from html import escape
 from typing import Any
 
+from acebridge.heuristic.description import titled_stages
 from acebridge.heuristic.expression import parse
 from acebridge.heuristic.model import SUBJECTS, Heuristic
 from acebridge.kernel.metrics import Subject
 
 
 def advisor_rows(heuristic: Heuristic) -> Iterator[dict[str, Any]]:
-    begins = [0.0, *(stage.end for stage in heuristic.stages)]
-    for begin, stage in zip(begins, heuristic.stages, strict=False):
+    for title, stage in titled_stages(heuristic):
         for subject in SUBJECTS:
             for priority, group in enumerate(stage.groups(subject), 1):
                 for advisor in group:
                     yield {
-                        "stage": f"{begin:.0%} to {stage.end:.0%} assigned",
+                        "stage": title.removeprefix("from "),
                         "chooses": subject,
                         "priority": priority,
                         "direction": advisor.direction,
@@ -27,6 +27,8 @@ def advisor_rows(heuristic: Heuristic) -> Iterator[dict[str, Any]]:
 
 def as_html(heuristic: Heuristic) -> str:
     """Each Advisor's formula with its weight in each stage, and then the whole in words."""
+    if own_search := heuristic.provenance.get("own search"):  # its order only stands in
+        return f"<p>No order: {escape(str(own_search))}</p>"
     rows = list(advisor_rows(heuristic))
     stages = list(dict.fromkeys(row["stage"] for row in rows))
     largest = max((abs(row["weight"]) for row in rows), default=0) or 1
@@ -35,7 +37,11 @@ def as_html(heuristic: Heuristic) -> str:
         key = row["chooses"], row["priority"], row["direction"], row["expression"]
         own = weights.setdefault(key, {})
         own[row["stage"]] = own.get(row["stage"], 0) + row["weight"]
-    lines = [_line("th", ["chooses", "priority", "Advisor", *(f"weight, {s}" for s in stages)])]
+    lines = [
+        _line(
+            "th", ["chooses", "priority", "Advisor", *(f"weight, {s}" for s in map(escape, stages))]
+        )
+    ]
     for (subject, priority, direction, expression), own in weights.items():
         bars = [_bar(own[stage], largest) if stage in own else "" for stage in stages]
         formula = f"{direction}&ensp;{_formula(expression, subject)}"

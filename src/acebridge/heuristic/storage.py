@@ -12,7 +12,8 @@ from acebridge.heuristic.model import Heuristic, require
 from acebridge_problems import FileKind, InputError, write_atomically
 
 FORMAT = "acebridge-heuristic"
-VERSION = 1
+VERSION = 2
+_SINCE_VERSION_2 = ("phases", "decisions", "guided", "dives", "lns")
 MAX_BYTES = 16 * 2**20
 
 
@@ -44,15 +45,20 @@ def load(path: str | PathLike[str]) -> Heuristic:
 
 
 def to_document(heuristic: Heuristic) -> dict[str, Any]:
-    return {"format": FORMAT, "version": VERSION, **_plain(heuristic)}
+    """In the oldest format that holds it, so that a study knows a heuristic that it has run."""
+    body, plain = _plain(heuristic), Heuristic()
+    if any(getattr(heuristic, name) != getattr(plain, name) for name in _SINCE_VERSION_2):
+        return {"format": FORMAT, "version": VERSION, **body}
+    older = {name: value for name, value in body.items() if name not in _SINCE_VERSION_2}
+    return {"format": FORMAT, "version": 1, **older}
 
 
 def from_document(document: Any) -> Heuristic:
     require(isinstance(document, dict) and document.get("format") == FORMAT, "not a heuristic file")
     version = build(int, document.get("version"), "its format version")
     require(
-        version == VERSION,
-        f"its format version is {version!r}, and this acebridge reads {VERSION}; upgrade acebridge",
+        1 <= version <= VERSION,
+        f"its format version is {version!r}, and this acebridge reads 1 to {VERSION}; upgrade it",
     )
     require("stages" in document, "it has no 'stages'")
     body = {key: value for key, value in document.items() if key not in ("format", "version")}

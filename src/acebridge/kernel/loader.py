@@ -16,7 +16,11 @@ from importlib.util import cache_from_source
 from pathlib import Path
 from typing import TypeAlias
 
+import numpy as np
 from llvmlite import binding
+
+from acebridge.kernel.registry import write_dispatchers
+from acebridge.kernel.struct import PLAIN
 
 Entry: TypeAlias = Callable[..., bool]
 
@@ -42,10 +46,22 @@ _METHOD = _Method(_SYMBOL.encode(), None, 1)  # 1 is METH_VARARGS; CPython keeps
 
 def load(function: Entry) -> Entry:
     """The compiled form of the kernel's entry, which takes integers."""
+    if PLAIN:
+        return _interpreted(function)
     name = f"{function.__name__}-{_fingerprint()}.bin"
     paths = [folder / name for folder in _cache_folders()]
     code = next(filter(None, map(_read, paths)), None)
     return _link(code or _compile(function, paths))
+
+
+def _interpreted(function: Entry) -> Entry:
+    write_dispatchers()
+
+    def call(address: int, *arguments: int) -> bool:
+        with np.errstate(all="ignore"):
+            return bool(function(address, *map(np.int64, arguments)))
+
+    return call
 
 
 def _fingerprint() -> str:
@@ -85,6 +101,7 @@ def _compile(function: Entry, paths: list[Path]) -> bytes:
     from acebridge.kernel.compiler import machine_code
 
     logging.getLogger("acebridge").warning("Compiling the solver; this happens once.")
+    write_dispatchers()
     outcome: Future[bytes] = Future()
 
     def work() -> None:

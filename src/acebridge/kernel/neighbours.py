@@ -3,23 +3,38 @@
 `spread` is where the summand's values begin, by variable.
 """
 
+import numpy as np
+
 from acebridge.kernel import simd
+from acebridge.kernel.arrays import aligned, zeros
 from acebridge.kernel.domains import block_count, domain_byte, values
 from acebridge.kernel.marks import compiled, inline
 from acebridge.kernel.metrics.graph import is_live, links
-from acebridge.kernel.metrics.supports import refresh_tightness, share
-from acebridge.kernel.state import NOT_EQUAL, State
-from acebridge.kernel.struct import Ints
+from acebridge.kernel.metrics.supports import Tightness, refresh_tightness, share
+from acebridge.kernel.metrics.weights import Weights
+from acebridge.kernel.state import NOT_EQUAL
+from acebridge.kernel.struct import Const, Floats, Ints
+
+
+class Neighbours(Tightness, Weights):
+    sum_count: Const[int]
+    spread: Floats  # by sum over neighbours, its operand for each variable and constraint
+    spread_at: Ints
+    squeezed: Floats
+
+    def allocate(self) -> None:
+        self.spread = np.zeros(self.sum_count * len(self.size))
+        self.spread_at, self.squeezed = zeros(len(self.spread)), aligned(self.register_width, float)
 
 
 @inline
-def spread_start(s: State, step: int) -> int:
-    return s.right[step] * (s.variable_count + 1 + s.kind_count)
+def spread_start(s: Neighbours, number: int) -> int:
+    return number * (s.variable_count + 1 + s.posted_count)
 
 
 @compiled
 def sum_neighbours(
-    s: State, spread: int, tight: bool, weighted: bool, subjects: Ints, count: int, out: int
+    s: Neighbours, spread: int, tight: bool, weighted: bool, subjects: Ints, count: int, out: int
 ) -> None:
     if tight:
         refresh_tightness(s)
@@ -36,7 +51,7 @@ def sum_neighbours(
 
 
 @compiled
-def squeeze(s: State, x: int, spread: int) -> None:
+def squeeze(s: Neighbours, x: int, spread: int) -> None:
     """For each value, into `squeezed`: the sum, weighted by values removed for each value kept."""
     arc_end = s.arc_end[x] if s.one_word else s.link_start[x]
     count = 0
@@ -54,7 +69,7 @@ def squeeze(s: State, x: int, spread: int) -> None:
             if s.arc_rows[arc] == NOT_EQUAL:
                 total = simd.pick(domain_byte(s, y, block), total + term / (size - 1), total)
             else:
-                rows = simd.load_from(s.rows, s.arc_rows[arc] + simd.WIDE_LANES * block)
+                rows = simd.load_from(s.rows, s.arc_rows[arc] + simd.LANES * block)
                 kept = simd.floats(simd.sizes(rows & s.cells[y]))
                 total = total + (simd.filled(kept, float(size)) - kept) / kept * term
         simd.store(s.squeezed, block, total)
@@ -67,14 +82,14 @@ def squeeze(s: State, x: int, spread: int) -> None:
 
 
 @inline
-def _across(s: State, x: int, link: int, spread: int) -> float:
+def _across(s: Neighbours, x: int, link: int, spread: int) -> float:
     if link < s.arc_end[x]:
         return s.spread[spread + s.link_to[link]]
     return _scope_sum(s, s.link_constraint[link], spread) - s.spread[spread + x]
 
 
 @compiled
-def _scope_sum(s: State, c: int, spread: int) -> float:
+def _scope_sum(s: Neighbours, c: int, spread: int) -> float:
     at = spread + s.variable_count + 1 + c
     if s.spread_at[at] != s.clock:
         s.spread_at[at], s.spread[at] = s.clock, 0

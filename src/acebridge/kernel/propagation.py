@@ -1,22 +1,36 @@
 """The fixpoint of all constraints: arcs first, then the others by urgency, then nogoods."""
 
-from acebridge.kernel.agenda import LAST, dismiss, enqueue, first_waiting
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from acebridge.kernel.agenda import Agenda, dismiss, first_waiting, wake
+from acebridge.kernel.arcs import revise_arcs
+from acebridge.kernel.dense import Dense, revise_dense
+from acebridge.kernel.domains import drop_events, report_loss
 from acebridge.kernel.marks import compiled, inline
-from acebridge.kernel.propagators.arcs import revise_arcs
-from acebridge.kernel.propagators.arithmetic import (
-    propagate_clause,
-    propagate_element,
-    propagate_linear,
-)
-from acebridge.kernel.propagators.dense import revise_dense
-from acebridge.kernel.propagators.distinct import propagate_distinct, propagate_matching
-from acebridge.kernel.propagators.nogoods import propagate_nogoods
-from acebridge.kernel.propagators.tables import propagate_table
-from acebridge.kernel.state import Kind, State
+from acebridge.kernel.nogoods import Nogoods, propagate_nogoods
+from acebridge.kernel.precedences import Precedences, follow_precedences
+from acebridge.kernel.registry import PROPAGATORS, Trait, dispatcher
+from acebridge.kernel.state import NO_LIMIT
+
+_PROBE_WORK = 10**7
+"""A probe is judged on what it has removed by then, since sums can take millions of steps."""
+
+
+class Propagation(Agenda, Dense, Nogoods, Precedences):
+    paused: bool  # a propagation has met its limit on work, and can go on
+
+    def allocate(self) -> None:
+        size = self.size[: self.variable_count]
+        waiting = np.flatnonzero((size <= self.slack) & (size > 0))
+        self.revision_count = len(waiting) if size.all() else 0
+        self.revisions[: len(waiting)] = np.sort(size[waiting] << 32 | waiting)
 
 
 @compiled
-def propagate_until(s: State, work_limit: int) -> bool:
+def propagate_until(s: Propagation, work_limit: int) -> bool:
     """False on a dead end, with `culprit` and `victim` set as far as they are known.
 
     Sums can take millions of small steps. Past the limit it sets `paused`, and can be called again.
@@ -27,82 +41,104 @@ def propagate_until(s: State, work_limit: int) -> bool:
     s.paused, consistent = False, True
     while consistent:
         if s.revision_count > 0:
-            consistent = revise_dense(s) if s.lane_bits else revise_arcs(s)
-            continue
-        _wake(s)
-        c = first_waiting(s)
-        if c >= 0:
+            consistent = _revise(s)
+        elif s.changed_first < s.changed_end:
+            consistent = _pass_on_events(s, -1)
+        elif first_waiting(s) >= 0:
             if s.work > work_limit:
                 s.paused = True
                 return True
-            consistent = _run(s, c)
-            continue
-        top = s.trail_top
-        consistent = s.nogood_count == 0 or propagate_nogoods(s)
-        if consistent and s.trail_top == top:
-            return True
+            consistent = _run(s, first_waiting(s))
+        else:
+            top = s.trail_top
+            consistent = s.nogood_count == 0 or propagate_nogoods(s)
+            if consistent and s.trail_top == top and s.changed_first == s.changed_end:
+                return True
     clear_agenda(s)
     return False
 
 
 @inline
-def propagate(s: State) -> bool:
-    return propagate_until(s, 2**62)
-
-
-@inline
-def clear_agenda(s: State) -> None:
-    while first_waiting(s) >= 0:
-        dismiss(s, first_waiting(s))
-    s.revision_count = 0
-    s.woken_top = s.trail_top
+def propagate(s: Propagation) -> bool:
+    return propagate_until(s, NO_LIMIT)
 
 
 @compiled
-def _wake(s: State) -> None:
-    """A constraint is as urgent as its smallest changed domain. Matchings, being dear, wait."""
-    for entry in range(s.woken_top, s.trail_top if s.kind_count else 0):
-        x = s.cell_owner[s.trail_cell[entry]]
-        if x == s.variable_count:
-            continue
-        for link in range(
-            s.arc_end[x], s.link_start[x + 1] if s.whole_cliques else s.constraint_end[x]
-        ):
-            c = s.link_constraint[link]
-            urgency = LAST if s.kind[c] == Kind.DISTINCT else min(s.size[x], LAST - 1)
-            if urgency < s.urgency[c]:
-                enqueue(s, c, urgency)
-    s.woken_top = s.trail_top
-
-
-@inline
-def _run(s: State, c: int) -> bool:
-    kind, arity = s.kind[c], s.scope_start[c + 1] - s.scope_start[c]
-    s.work += 20 + 4 * arity
-    s.checks += 1
-    consistent = True
-    if kind == Kind.DISTINCT:
-        consistent = propagate_matching(s, c) if s.whole_cliques else propagate_distinct(s, c)
-    elif s.forward_only and _unassigned(s, c) > 1:
-        pass
-    elif kind == Kind.CLAUSE:
-        consistent = propagate_clause(s, c)
-    elif kind == Kind.ELEMENT:
-        consistent = propagate_element(s, c)
-    elif kind == Kind.SUPPORTS or kind == Kind.CONFLICTS:
-        consistent = propagate_table(s, c)
-        s.urgency[c] = 0  # so that it does not wake itself: a second call would remove nothing
-        _wake(s)
-    elif kind != Kind.OPAQUE:
-        consistent = propagate_linear(s, c)
-    dismiss(s, c)
-    if not consistent:
-        s.culprit = c
+def probe(s: Propagation) -> bool:
+    """Propagate a trial change, and count it. The caller undoes it."""
+    consistent = propagate_until(s, s.work + _PROBE_WORK)
+    if s.paused:
+        s.paused = False
+        clear_agenda(s)
+    s.probes += 1
+    s.probe_failures += not consistent
     return consistent
 
 
+@compiled
+def clear_agenda(s: Propagation) -> None:
+    while first_waiting(s) >= 0:
+        dismiss(s, first_waiting(s))
+    drop_events(s)
+
+
 @inline
-def _unassigned(s: State, c: int) -> int:
+def _revise(s: Propagation) -> bool:
+    """Arcs keep no bounds and record no events, so that their inner loops stay short."""
+    top = s.trail_top
+    consistent = revise_dense(s) if s.lane_bits else revise_arcs(s)
+    if consistent and s.listens:
+        for entry in range(top, s.trail_top):
+            report_loss(s, s.cell_owner[s.trail_cell[entry]])
+    return consistent
+
+
+@compiled
+def _pass_on_events(s: Propagation, deaf: int) -> bool:
+    """Wake the constraints that listen for them, but for `deaf`."""
+    for _ in range(s.changed_end - s.changed_first):
+        x = s.changed[s.changed_first & s.ring_mask]
+        events, s.events[x] = s.events[x], 0
+        s.changed_first += 1
+        end = s.link_start[x + 1] if s.whole_cliques else s.constraint_end[x]
+        for link in range(s.arc_end[x], end):
+            if s.link_events[link] & events and s.link_constraint[link] != deaf:
+                wake(s, link, s.size[x])
+        if s.precedence_count and not follow_precedences(s, x):
+            return False
+    return True
+
+
+@inline
+def _run(s: Propagation, c: int) -> bool:
+    traits = s.traits[c]
+    s.work += 20
+    if not traits & Trait.INCREMENTAL:
+        s.work += 4 * (s.scope_start[c + 1] - s.scope_start[c])
+    s.checks += 1
+    skipped = s.forward_only and not traits & Trait.FULL_STRENGTH and _unassigned(s, c) > 1
+    consistent = skipped or _call(s, c)
+    dismiss(s, c)
+    if not consistent:
+        s.culprit = c
+    elif traits & Trait.IDEMPOTENT and s.precedence_count == 0:  # those would add other changes
+        return _pass_on_events(s, c)
+    return consistent
+
+
+def _branches() -> Iterator[tuple[str, Any]]:
+    for number, function in enumerate(PROPAGATORS):
+        yield f"if s.propagator[c] == {number}: return entry(s, c)", function
+    yield "return False", None
+
+
+@dispatcher(_branches)
+def _call(s: Propagation, c: int) -> Any:
+    """Run the propagator of c."""
+
+
+@inline
+def _unassigned(s: Propagation, c: int) -> int:
     count = 0
     for member in range(s.scope_start[c], s.scope_start[c + 1]):
         count += s.size[s.member[member]] > 1

@@ -1,31 +1,48 @@
-"""MAC with chronological backtracking. The search is a loop over `State`, so it can pause."""
+"""MAC with chronological backtracking. The search is a loop over the record, so it can pause."""
 
-from acebridge.kernel.choice import choose
-from acebridge.kernel.domains import (
-    first,
-    has,
-    keep_between,
-    remove,
-    schedule,
-    strike,
-    undo,
-    universe,
-)
+from acebridge.kernel.bounds import HUGE, signed_lower, signed_restrict, signed_upper
+from acebridge.kernel.choice import Choice, choose
+from acebridge.kernel.decisions import branch
+from acebridge.kernel.domains import first, integer, mark_stale, notify, remove_bits, undo
 from acebridge.kernel.marks import compiled, inline
-from acebridge.kernel.metrics.history import observe, observe_reductions
+from acebridge.kernel.metrics.impacts import Impacts, probe_root
 from acebridge.kernel.propagation import clear_agenda, propagate_until
-from acebridge.kernel.state import State
+from acebridge.kernel.registry import dispatcher, on_outcome
+from acebridge.kernel.state import NO_LIMIT
+from acebridge.kernel.struct import Const, Ints
 
-_PROBE_WORK = 10**7
-"""A probe is judged on what it has removed by then, since sums can take millions of steps."""
+
+class Search(Choice, Impacts):
+    k_way: Const[bool]
+    interchangeable: Const[int]  # as bits, values that any solution may swap; 0 to search them all
+    path_unnamed: Ints  # those of them that no earlier assignment names
+    pending: bool  # the last decision has not been propagated
+    closed: bool  # this node is a dead end or a solution
+    root_top: int  # the trail after the root's propagation
+    solutions: int
+
+    # A cost is the objective times its sign, so that less is better.
+    cost_limit: Const[int]  # every node keeps to it. It is not on the trail.
+    cost_target: Const[int]  # the first decision, if it lies within the root's bounds
+    root_cost: int  # no solution within the limit costs less
+
+    node_limit: Const[int]
+    failure_limit: Const[int]
+    solution_limit: Const[int]
+    work_limit: Const[int]
+
+    def allocate(self) -> None:
+        self.pending, self.root_cost = True, -NO_LIMIT
+        self.node_limit = self.failure_limit = self.solution_limit = self.work_limit = NO_LIMIT
+        self.cost_limit = self.cost_target = NO_LIMIT
 
 
 @inline
-def search(s: State) -> bool:
-    """Search until a limit is reached. True once the whole tree is searched."""
+def search(s: Search) -> bool:
+    """Search until a limit is reached or room runs out. True once the whole tree is searched."""
     while True:
         if s.pending:
-            consistent = propagate_until(s, s.work_limit)
+            consistent = _propagate_node(s)
             if s.paused:
                 return False
             s.pending, s.closed = False, not consistent
@@ -38,6 +55,7 @@ def search(s: State) -> bool:
             s.solutions >= s.solution_limit
             or s.failures >= s.failure_limit
             or s.work >= s.work_limit
+            or is_cramped(s)
         ):
             return False
         if not s.closed and not probe_root(s):
@@ -52,25 +70,48 @@ def search(s: State) -> bool:
         if s.closed:
             _refute(s)
         else:
-            _assign(s)
-
-
-@compiled
-def branch(s: State, x: int, a: int, positive: bool) -> None:
-    step = s.depth
-    s.path_variable[step], s.path_value[step], s.path_positive[step] = x, a, positive
-    s.path_trail[step], s.path_last[step] = s.trail_top, s.size[x] == 1
-    s.depth += 1
-    s.work += 40
-    if positive:
-        keep_between(s, x, a, a)
-    else:
-        remove(s, x, a)
+            _take(s)
 
 
 @inline
-def _find_alternative(s: State) -> bool:
-    """Leave the deepest assignment that has an alternative on top of the path."""
+def is_cramped(s: Search) -> bool:
+    return s.trail_top > s.trail_limit or s.depth > s.path_limit
+
+
+@inline
+def _propagate_node(s: Search) -> bool:
+    x, sign = s.objective, s.objective_sign
+    if x >= 0 and s.size[x] > 0 and not signed_restrict(s, x, sign, -HUGE, s.cost_limit):
+        s.culprit, s.picked_count, s.paused = -1, 0, False
+        clear_agenda(s)
+        return False
+    consistent = propagate_until(s, s.work_limit)
+    if s.depth == 0:
+        s.root_top = s.trail_top
+        if x >= 0 and consistent:
+            s.root_cost = signed_lower(s, x, sign)
+    return consistent
+
+
+@compiled
+def observe(s: Search, consistent: bool) -> None:
+    """Let the metrics hear how the last decision's propagation ended."""
+    _tell_of_outcome(s, consistent)
+    if not consistent:
+        s.all_stale |= s.ages
+        c = s.culprit
+        if c >= 0:  # scores that it changes reach one constraint, so this covers the whole scope
+            mark_stale(s, s.member[s.scope_start[c]] if c < s.posted_count else s.victim)
+
+
+@dispatcher(on_outcome.branches)
+def _tell_of_outcome(s: Search, consistent: bool) -> None:
+    """Call the functions of `on_outcome`."""
+
+
+@inline
+def _find_alternative(s: Search) -> bool:
+    """Leave the deepest positive decision that has an alternative on top of the path."""
     while s.depth > 0:
         step = s.depth - 1
         if s.path_positive[step]:
@@ -82,60 +123,47 @@ def _find_alternative(s: State) -> bool:
 
 
 @inline
-def _refute(s: State) -> None:
+def _refute(s: Search) -> None:
     s.depth -= 1
     s.retractions += 1
-    x, a = s.path_variable[s.depth], s.path_value[s.depth]
-    undo(s, s.path_trail[s.depth])
-    branch(s, x, a, False)
+    step = s.depth
+    x, a = s.path_variable[step], s.path_value[step]
+    undo(s, s.path_trail[step])
+    branch(s, x, a, s.path_side[step], s.path_bound[step], False)
+    s.refuted_at[x] = step
     if s.interchangeable:
-        unnamed = s.path_unnamed[s.depth] = s.path_unnamed[s.depth - 1]
+        unnamed = s.path_unnamed[step + 1] = s.path_unnamed[step]
         if unnamed >> a & 1 and unnamed & s.cells[x]:  # those would fail as a did
-            strike(s, x, x, unnamed & s.cells[x])
-            schedule(s, x)
-    if s.k_way:
+            remove_bits(s, x, x, unnamed & s.cells[x])
+            notify(s, x)
+    if s.k_way and s.path_side[step] == 0:
         choose(s, x)
-        _assign(s)
+        _take(s)
 
 
 @inline
-def _assign(s: State) -> None:
-    x, step = s.variable, s.depth
+def _take(s: Search) -> None:
+    x, step, sign = s.objective, s.depth, s.objective_sign
+    if (
+        step == 0
+        and x >= 0
+        and signed_lower(s, x, sign) <= s.cost_target < signed_upper(s, x, sign)
+    ):
+        branch(s, x, 0, -sign, sign * s.cost_target, True)
+        return
+    x = s.variable
     before = s.cells[x]
-    branch(s, x, s.value, True)
+    branch(s, x, s.value, s.side, s.bound, True)
     if s.interchangeable:
         s.path_unnamed[step + 1] = s.path_unnamed[step] & ~s.cells[x]
         s.path_last[step] |= before & ~s.path_unnamed[step] == 0
 
 
 @inline
-def _record_solution(s: State) -> None:
-    if s.solutions == 0:
+def _record_solution(s: Search) -> None:
+    if s.solutions == 0 or s.objective >= 0:
         for x in range(s.variable_count):
-            s.solution[x] = s.slot_value[s.slot_start[x] + first(s, x)]
+            s.solution[x] = integer(s, x, first(s, x))
+        s.work += s.variable_count * (s.objective >= 0)
     s.solutions += 1
     s.closed = True
-
-
-@inline
-def probe_root(s: State) -> bool:
-    """Try the next value that activity or impacts have not seen. True if none is left."""
-    x, a = s.probed_variables, s.probed_values
-    if x == s.variable_count:
-        return True
-    if a + 1 < universe(s, x):
-        s.probed_values += 1
-    else:
-        s.probed_variables, s.probed_values = x + 1, 0
-    if s.size[x] > 1 and has(s, x, a):
-        top = s.trail_top
-        keep_between(s, x, a, a)
-        consistent = propagate_until(s, s.work + _PROBE_WORK)
-        if s.paused:
-            s.paused = False
-            clear_agenda(s)
-        s.probes += 1
-        s.probe_failures += not consistent
-        observe_reductions(s, x, a, top, consistent)
-        undo(s, top)
-    return False

@@ -11,7 +11,7 @@ import numpy as np
 Block: TypeAlias = Any
 
 BLOCK_BITS = 512
-WIDE_LANES = 8
+LANES = 8
 """The words or floats in a block."""
 _CHOSEN = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little") > 0
 
@@ -44,7 +44,7 @@ def filled(like: Block, number: float) -> Block:
 
 
 def pick(bits: int, chosen: Block, other: Block) -> Block:
-    """Lane i of `chosen` if bit i is set, for wide lanes."""
+    """Lane i of `chosen` if bit i is set, for lanes of 64 bits."""
     return np.where(_CHOSEN[bits & 255], chosen, other)
 
 
@@ -75,7 +75,7 @@ def floats(block: Block) -> Block:
 
 
 def total(block: Block) -> Any:
-    """Of wide lanes."""
+    """Of lanes of 64 bits."""
     a, b, c, d = block[:4] + block[4:]
     return (a + c) + (b + d)
 
@@ -90,7 +90,7 @@ def smallest(block: Block) -> int:
 
 
 def below(block: Block, bound: float) -> int:
-    """Bit i is set if wide lane i is less, as `pick` takes it."""
+    """Bit i is set if float i is less, as `pick` takes it."""
     return int(np.packbits(block < bound, bitorder="little")[0])
 
 

@@ -2,10 +2,15 @@
 
 from enum import IntEnum
 
+import numpy as np
+
+from acebridge.kernel.arrays import zeros
 from acebridge.kernel.marks import compiled, inline
+from acebridge.kernel.metrics.components import Plans
 from acebridge.kernel.metrics.graph import draw
-from acebridge.kernel.state import State
-from acebridge.kernel.trace import record
+from acebridge.kernel.phases import Phases
+from acebridge.kernel.struct import Bytes, Const, Ints
+from acebridge.kernel.trace import Trace, record
 from acebridge.kernel.voting import consult, narrow, obey, vote
 
 
@@ -30,8 +35,27 @@ class Recognition(IntEnum):
     VOTE = 5
 
 
+class Tiers(Trace, Phases, Plans):
+    deliberates: Const[bool]
+    role: Ints  # by group
+    has_plans: Const[bool]
+    plan_steps: Ints
+    plan_depth: int
+    plan_end: int  # by the clock
+    recognition: Const[int]
+    familiar: Bytes  # by variable, then by slot
+    last_reason: Ints  # by stage and subject
+    variable: int  # the one chosen
+    value: int
+
+    def allocate(self) -> None:
+        if self.recognition:
+            self.familiar = np.zeros(self.variable_count + len(self.slot_value), np.int8)
+            self.last_reason = zeros(len(self.stage_groups))
+
+
 @compiled
-def deliberate(s: State, side: int) -> None:
+def deliberate(s: Tiers, side: int) -> None:
     """Narrow `options` to the winners. `side` is even for variables and odd for values."""
     s.ballot += 1
     if _tier_one(s, side) or (_tier_two(s, side) and _tier_one(s, side)):
@@ -46,12 +70,12 @@ def deliberate(s: State, side: int) -> None:
 
 
 @inline
-def _groups(s: State, side: int) -> range:
+def _groups(s: Tiers, side: int) -> range:
     return range(s.stage_groups[side], s.stage_groups[side + 1])
 
 
 @compiled
-def _tier_one(s: State, side: int) -> bool:
+def _tier_one(s: Tiers, side: int) -> bool:
     """True if the decision is made."""
     for group in _groups(s, side):
         role, advisor = s.role[group], s.advisor_start[group]
@@ -71,9 +95,9 @@ def _tier_one(s: State, side: int) -> bool:
 
 
 @inline
-def _tier_two(s: State, side: int) -> bool:
+def _tier_two(s: Tiers, side: int) -> bool:
     """Unless a plan still has options, ask each planner for one. True if there is a new plan."""
-    if side & 1 or not s.needs_plans:
+    if side & 1 or not s.has_plans:
         return False
     for place in range(s.option_count):
         if s.planned_in[s.options[place]] == s.plan:
@@ -87,7 +111,7 @@ def _tier_two(s: State, side: int) -> bool:
 
 
 @inline
-def _adopt_plan(s: State, planner: int) -> bool:
+def _adopt_plan(s: Tiers, planner: int) -> bool:
     """The options that a planner scores best are its plan, unless that is all of them."""
     if not consult(s, planner):
         return False
@@ -102,7 +126,7 @@ def _adopt_plan(s: State, planner: int) -> bool:
 
 
 @inline
-def open_decision(s: State) -> None:
+def open_decision(s: Tiers) -> None:
     """Abandon a plan that has run its course or whose node search has left, and start a trace."""
     if s.depth <= s.plan_depth or s.clock >= s.plan_end:
         s.plan += 1
@@ -112,17 +136,17 @@ def open_decision(s: State) -> None:
 
 
 @inline
-def _memory(s: State, side: int, option: int) -> int:
+def _memory(s: Tiers, side: int, option: int) -> int:
     return s.variable_count + s.slot_start[s.variable] + option if side & 1 else option
 
 
 @inline
-def remember(s: State) -> None:
+def remember(s: Tiers) -> None:
     s.familiar[_memory(s, 0, s.variable)] = s.familiar[_memory(s, 1, s.value)] = True
 
 
 @inline
-def _recognise(s: State, side: int) -> bool:
+def _recognise(s: Tiers, side: int) -> bool:
     """Fast and frugal reasoning: prefer what this search has chosen before. True if it decides."""
     recognised = False
     for place in range(s.option_count):
@@ -138,7 +162,7 @@ def _recognise(s: State, side: int) -> bool:
 
 
 @inline
-def _one_reason(s: State, side: int) -> None:
+def _one_reason(s: Tiers, side: int) -> None:
     """Tier-3 Advisors, which are in order of weight, narrow the options one after another."""
     start = end = s.advisor_start[s.stage_groups[side + 1]]
     for group in _groups(s, side):

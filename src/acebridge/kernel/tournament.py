@@ -3,14 +3,33 @@
 Node i of `winners` has children 2i and 2i + 1, and variable x is leaf `variable_count + x`.
 """
 
+import numpy as np
+
+from acebridge.kernel.arrays import longest, zeros
 from acebridge.kernel.domains import mark_stale
 from acebridge.kernel.marks import compiled, inline
-from acebridge.kernel.scoring import score
-from acebridge.kernel.state import State
+from acebridge.kernel.phases import Phases, stage_of, turn
+from acebridge.kernel.scoring import Scoring, score
+from acebridge.kernel.struct import Const, Floats, Ints
+
+
+class Tournament(Scoring, Phases):
+    reach: Const[int]  # how many constraints away a change can alter a score
+    sweep: int
+    swept_at: Ints  # by constraint
+    keys: Floats  # by group of a variable's stage, then variable
+    winners: Ints
+
+    def allocate(self) -> None:
+        if self.incremental:
+            self.all_stale = True
+            self.keys = np.empty(self.variable_count * longest(self.stage_groups))
+            self.swept_at = zeros(self.posted_count)
+            self.winners = np.tile(np.arange(self.variable_count), 2)
 
 
 @compiled
-def collect_stale(s: State) -> None:
+def collect_stale(s: Tournament) -> None:
     """Add to `stale` every variable within the heuristic's reach of a change."""
     for entry in range(s.scored_top, s.trail_top):
         mark_stale(s, s.cell_owner[s.trail_cell[entry]])
@@ -30,7 +49,7 @@ def collect_stale(s: State) -> None:
 
 
 @inline
-def _mark_neighbours(s: State, x: int) -> None:
+def _mark_neighbours(s: Tournament, x: int) -> None:
     s.work += 3 * (s.constraint_end[x] - s.link_start[x])
     for arc in range(s.link_start[x], s.arc_end[x]):
         mark_stale(s, s.link_to[arc])
@@ -43,15 +62,10 @@ def _mark_neighbours(s: State, x: int) -> None:
 
 
 @compiled
-def hold_tournament(s: State) -> int:
-    n, start, end = s.variable_count, s.stage_groups[2 * s.stage], s.stage_groups[2 * s.stage + 1]
-    s.option_count = s.scored_count
-    for place in range(s.scored_count):
-        s.options[place] = s.scored[place]
-    for group in range(start, end):
-        score(s, group)
-        for place in range(s.scored_count):
-            s.keys[(group - start) * n + s.scored[place]] = s.support[place]
+def hold_tournament(s: Tournament) -> int:
+    n = s.variable_count
+    for phase in range(s.phase_count + 1):
+        _file_keys(s, phase)
     rebuild = 8 * s.stale_count > n
     for place in range(s.stale_count):
         x = s.stale[place]
@@ -59,23 +73,40 @@ def hold_tournament(s: State) -> int:
         node = 0 if rebuild else (n + x) >> 1
         while node > 0:
             before = s.winners[node]
-            s.winners[node] = _match(s, node, end - start)
+            s.winners[node] = _match(s, node)
             node = 0 if s.winners[node] == before != x else node >> 1
     for node in range(n - 1 if rebuild else 0, 0, -1):
-        s.winners[node] = _match(s, node, end - start)
+        s.winners[node] = _match(s, node)
     s.work += 4 * n if rebuild else 20 * s.stale_count
     s.stale_count = 0
     return s.winners[1]
 
 
 @inline
-def _match(s: State, node: int, groups: int) -> int:
+def _file_keys(s: Tournament, phase: int) -> None:
+    """Score the stale variables of one phase, or of none."""
+    count = 0
+    for place in range(s.scored_count):
+        s.options[count] = s.scored[place]
+        count += min(s.phase[s.scored[place]], s.phase_count) == phase
+    s.option_count = count
+    side = 2 * (s.stage_count + phase if phase < s.phase_count else s.stage)
+    for group in range(s.stage_groups[side], s.stage_groups[side + 1]):
+        score(s, group)
+        for place in range(count):
+            row = group - s.stage_groups[side]
+            s.keys[row * s.variable_count + s.options[place]] = s.support[place]
+
+
+@compiled
+def _match(s: Tournament, node: int) -> int:
     x, y = s.winners[2 * node], s.winners[2 * node + 1]
     if not (s.is_free[x] and s.is_free[y]):
         return x if s.is_free[x] else y
-    if s.auxiliary[x] != s.auxiliary[y]:
-        return y if s.auxiliary[x] else x
-    for group in range(groups):
+    if turn(s, x) != turn(s, y):
+        return x if turn(s, x) < turn(s, y) else y
+    side = 2 * stage_of(s, x)
+    for group in range(s.stage_groups[side + 1] - s.stage_groups[side]):
         own, other = s.keys[group * s.variable_count + x], s.keys[group * s.variable_count + y]
         if own != other:
             return x if own > other else y

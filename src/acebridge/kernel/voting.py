@@ -3,10 +3,13 @@
 from enum import IntEnum
 from math import inf
 
+import numpy as np
+
 from acebridge.kernel import simd
+from acebridge.kernel.arrays import aligned, zeros
 from acebridge.kernel.marks import compiled, inline
-from acebridge.kernel.scoring import blocks_of, keep_best, run_step, settled
-from acebridge.kernel.state import State
+from acebridge.kernel.scoring import Scoring, blocks_of, keep_best, run_step, settled
+from acebridge.kernel.struct import Const, Floats, Ints
 
 NEUTRAL, STRONGEST = 5, 10
 
@@ -17,8 +20,27 @@ class Comments(IntEnum):
     SCALED = 2
 
 
+class Voting(Scoring, need="deliberation"):
+    comments: Const[int]
+    advisor_limit: Floats
+    step_start: Ints  # by Advisor, into `advisor_steps`
+    advisor_steps: Ints  # all the instructions that it needs
+    ballot: int  # ticks when the options change, to date the registers
+    step_at: Ints
+    step_work: Ints
+    consulted_work: int
+    credit: Floats  # by Advisor
+    opinion: Floats  # by option
+    strength: Floats
+
+    def allocate(self) -> None:
+        self.opinion, self.strength = aligned(2 * self.register_width, float).reshape(2, -1)
+        self.step_at, self.step_work = zeros(len(self.operation)), zeros(len(self.operation))
+        self.credit = np.zeros(len(self.advisor_weight))
+
+
 @compiled
-def consult(s: State, advisor: int) -> bool:
+def consult(s: Voting, advisor: int) -> bool:
     """Fill `opinion` with its scores, larger for better. False if it is over its limit on work.
 
     Each consultation adds the limit to an Advisor's credit, and it is silent while in debt.
@@ -39,7 +61,7 @@ def consult(s: State, advisor: int) -> bool:
     sign = 1.0 if s.advisor_weight[advisor] > 0 else -1.0
     count, r, opinion = s.option_count, s.registers, s.opinion
     lead = r[register]  # fills the last block, where a copy changes neither ranks nor extremes
-    for place in range(simd.WIDE_LANES * blocks_of(count)):
+    for place in range(simd.LANES * blocks_of(count)):
         score = r[register + place]
         opinion[place] = settled(sign * (score if place < count else lead))
     s.work += 10 + (count >> 2)
@@ -47,7 +69,7 @@ def consult(s: State, advisor: int) -> bool:
 
 
 @compiled
-def comment(s: State, advisor: int) -> None:
+def comment(s: Voting, advisor: int) -> None:
     """Fill `strength`. An Advisor that cannot tell the options apart is neutral on them all."""
     blocks = blocks_of(s.option_count)
     for block in range(blocks):
@@ -72,7 +94,7 @@ def comment(s: State, advisor: int) -> None:
 
 
 @inline
-def _rank(s: State, best: float, worst: float) -> None:
+def _rank(s: Voting, best: float, worst: float) -> None:
     """10 for the best score, 9 for the next and so on down to 6, but never for the worst."""
     strength = STRONGEST
     while strength > NEUTRAL and best > worst:
@@ -88,7 +110,7 @@ def _rank(s: State, best: float, worst: float) -> None:
 
 
 @inline
-def _scale(s: State, best: float) -> None:
+def _scale(s: Voting, best: float) -> None:
     """0 to 10 in proportion to the score. An infinite score is at one end, and sets no scale."""
     high, low = -inf, inf
     for place in range(s.option_count):
@@ -105,7 +127,7 @@ def _scale(s: State, best: float) -> None:
 
 
 @inline
-def vote(s: State, group: int) -> None:
+def vote(s: Voting, group: int) -> None:
     """Keep the options with the largest sum of weight * strength."""
     blocks = blocks_of(s.option_count)
     for block in range(blocks):
@@ -115,13 +137,13 @@ def vote(s: State, group: int) -> None:
         for block in range(blocks):
             said = simd.load(s.strength, block) * abs(s.advisor_weight[advisor])
             simd.store(s.support, block, simd.load(s.support, block) + said)
-    for place in range(simd.WIDE_LANES * blocks):
+    for place in range(simd.LANES * blocks):
         s.support[place] = settled(s.support[place])
     narrow(s)
 
 
 @compiled
-def narrow(s: State) -> bool:
+def narrow(s: Voting) -> bool:
     """Keep the options with the most `support`. True if that dropped any."""
     before = s.option_count
     keep_best(s)
@@ -131,7 +153,7 @@ def narrow(s: State) -> bool:
 
 
 @compiled
-def obey(s: State, advisor: int) -> bool:
+def obey(s: Voting, advisor: int) -> bool:
     """Keep the options that one Advisor scores best. True if that dropped any."""
     if not consult(s, advisor):
         return False

@@ -10,7 +10,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, get_args
 
-from acebridge.engine.mac import SYMMETRY
+from acebridge.engine.default import SYMMETRY
 from acebridge.engine.network import network_of
 from acebridge.engine.start import load_kernel
 from acebridge.engine.symmetry import interchangeable_values

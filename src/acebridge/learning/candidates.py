@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import product
 
-from acebridge.engine.program import HISTORY, program_fields
+from acebridge.engine.program import HISTORY, program_of
 from acebridge.heuristic import Advisor, Beliefs, Heuristic, Restarts, Shortcut, Stage
 from acebridge.heuristic.model import RAPID_RESTARTS
 from acebridge.heuristic.notation import modified
@@ -92,7 +92,7 @@ def _uses_beliefs(heuristic: Heuristic) -> bool:
 def _is_expensive(heuristic: Heuristic) -> bool:
     """Whether each node counts supports all over the problem."""
     variables_alone = ordering(_expressions(heuristic)[0])
-    return _uses_beliefs(heuristic) or "needs_densities" in program_fields(variables_alone)
+    return _uses_beliefs(heuristic) or "densities" in program_of(variables_alone).needs
 
 
 def _adapts(variable: str) -> bool:

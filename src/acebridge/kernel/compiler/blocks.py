@@ -12,7 +12,7 @@ from numba.extending import lower_builtin, models, register_model
 from acebridge.kernel import simd
 from acebridge.kernel.compiler.functions import declare
 from acebridge.kernel.compiler.words import WORD, instruction
-from acebridge.kernel.simd import BLOCK_BITS, WIDE_LANES
+from acebridge.kernel.simd import BLOCK_BITS, LANES
 
 
 class Block(types.Type):
@@ -103,7 +103,7 @@ def _narrowed(width: int) -> Callable[..., Any]:
 
 
 def _floats(builder: Any, block: Any) -> Any:
-    return builder.sitofp(block, ir.VectorType(ir.DoubleType(), WIDE_LANES))
+    return builder.sitofp(block, ir.VectorType(ir.DoubleType(), LANES))
 
 
 def _load_from(builder: Any, lanes: Any, start: Any) -> Any:

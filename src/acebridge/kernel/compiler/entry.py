@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import cache
 from typing import Any
-from unittest.mock import patch
 
 from llvmlite import ir
 from numba import config, types
@@ -11,19 +10,24 @@ from numba.core import cgutils
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
-from acebridge.kernel.compiler.functions import LIBRARY, build, link_marked
+from acebridge.kernel.compiler.functions import LIBRARY, build, link_marked, require_private
 
 
 @global_compiler_lock
 @cache  # for a caller that was interrupted and asks again
-@patch.object(config, "DISABLE_JIT", 0)  # set for the user's own code; ours cannot run uncompiled
 def machine_code(function: Callable[..., bool], symbol: str) -> bytes:
     """An object file in which `symbol` is `function` of integers, as a C extension has one."""
     LIBRARY.enable_object_caching()
     link_marked()
-    built = build(function, *[types.int64] * function.__code__.co_argcount)
+    users_setting = vars(config)["DISABLE_JIT"]  # it is meant for the user's own code
+    vars(config)["DISABLE_JIT"] = 0
+    try:
+        built = build(function, *[types.int64] * function.__code__.co_argcount)
+    finally:
+        vars(config)["DISABLE_JIT"] = users_setting
     LIBRARY.add_ir_module(_wrapper(built, symbol))
     LIBRARY.finalize()
+    require_private("_optimize_final_module" in LIBRARY.overrides_called, "_optimize_final_module")
     return LIBRARY._get_compiled_object()
 
 

@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 
 from llvmlite import binding
-from numba import types
+from numba import __version__, types
 from numba.core import compiler
 from numba.core.codegen import JITCodeLibrary
 from numba.core.imputils import lower_builtin
@@ -21,11 +21,14 @@ from acebridge.kernel.marks import MARKED
 
 class _Library(JITCodeLibrary):
     inner_functions: set[str] = set()  # noqa: RUF012
+    overrides_called: set[str] = set()  # noqa: RUF012
 
     def _optimize_functions(self, module: Any) -> None:
+        self.overrides_called.add("_optimize_functions")
         module.data_layout = self._codegen._data_layout
 
     def _optimize_final_module(self) -> None:
+        self.overrides_called.add("_optimize_final_module")
         for name in self.inner_functions:
             self._final_module.get_function(name).linkage = "internal"
         tuning = binding.create_pipeline_tuning_options(speed_level=2)
@@ -37,7 +40,21 @@ class _Library(JITCodeLibrary):
                 raise TypeError(f"the kernel runs without numba, so it cannot use {each.name}")
 
 
+def require_private(present: bool, name: str) -> None:
+    """A renamed method would silently not be overridden, and compiling would take many minutes."""
+    if not present:
+        raise RuntimeError(f"numba {__version__} no longer has or uses {name}; install numba 0.68")
+
+
+for _name in ("_optimize_functions", "_optimize_final_module", "_get_compiled_object"):
+    require_private(hasattr(JITCodeLibrary, _name), _name)
 LIBRARY = _Library(cpu_target.target_context.codegen(), "kernel")
+for _owner, _name in (
+    (LIBRARY, "_final_module"),
+    (LIBRARY.codegen, "_tm"),
+    (LIBRARY.codegen, "_data_layout"),
+):
+    require_private(hasattr(_owner, _name), _name)
 
 
 def declare(function: Any, result: Callable[..., Any]) -> None:
@@ -61,6 +78,7 @@ def build(function: Callable[..., Any], *arguments: Any) -> Any:
     flags.nrt, flags.error_model, flags.forceinline = False, "numpy", MARKED[function]
     contexts = cpu_target.typing_context, cpu_target.target_context
     built = compiler.compile_extra(*contexts, function, arguments, None, flags, {}, LIBRARY)
+    require_private("_optimize_functions" in LIBRARY.overrides_called, "_optimize_functions")
     LIBRARY.inner_functions.add(built.fndesc.mangled_name)
     return built
 

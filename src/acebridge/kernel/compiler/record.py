@@ -1,4 +1,4 @@
-"""The fields of `State`, as compiled code reads and writes them."""
+"""The fields of the record, as compiled code reads and writes them."""
 
 from typing import Any
 
@@ -8,13 +8,12 @@ from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import models, register_model
 
+from acebridge.kernel.commands import Record
 from acebridge.kernel.compiler.words import WORD, instruction
-from acebridge.kernel.state import Network, Program, State, state_at
+from acebridge.kernel.struct import record_at
 
 _CHECKED = bool(vars(config)["BOUNDSCHECK"])
 """Set NUMBA_BOUNDSCHECK=1 to compile a second, slower kernel that checks every index."""
-_CONSTANTS = {*Network._scalars, *Program._scalars}
-"""Compiled code cannot set these, so LLVM need read each only once."""
 
 
 class _Record(types.Type):
@@ -22,13 +21,13 @@ class _Record(types.Type):
 
 
 register_model(_Record)(models.OpaqueModel)
-instruction(state_at, _Record("State"), lambda b, address: b.inttoptr(address, cgutils.voidptr_t))
+instruction(record_at, _Record("State"), lambda b, address: b.inttoptr(address, cgutils.voidptr_t))
 
 
 def _field_type(name: str) -> Any:
-    if name in State._scalars:
-        return types.float64 if State._scalars[name] is float else types.int64
-    item = from_dtype(State._dtypes[name])
+    if name in Record._scalars:
+        return types.float64 if Record._scalars[name] is float else types.int64
+    item = from_dtype(Record._dtypes[name])
     return types.Array(item, 1, "C") if _CHECKED else types.CPointer(item)
 
 
@@ -47,15 +46,15 @@ class _Fields(AttributeTemplate):
     key = _Record
 
     def generic_resolve(self, _: Any, name: str) -> Any:
-        return _field_type(name) if name in State._offsets else None
+        return _field_type(name) if name in Record._offsets else None
 
 
 @lower_getattr_generic(_Record)
 def _get(context: Any, builder: Any, _: Any, record: Any, name: str) -> Any:
-    kind, offset = _field_type(name), State._offsets[name]
-    if name in State._scalars:
+    kind, offset = _field_type(name), Record._offsets[name]
+    if name in Record._scalars:
         number = builder.load(_cell(builder, record, offset, context.get_value_type(kind)))
-        return _invariant(number) if name in _CONSTANTS else number
+        return _invariant(number) if name in Record._constants else number
     item = context.get_data_type(kind.dtype)
     data = _invariant(builder.load(_cell(builder, record, offset, item.as_pointer())))
     if not _CHECKED:
@@ -70,7 +69,7 @@ def _get(context: Any, builder: Any, _: Any, record: Any, name: str) -> Any:
 
 @lower_setattr_generic(_Record)
 def _put(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> None:
-    if name in _CONSTANTS:
+    if name in Record._constants:
         raise AttributeError(f"{name} must not change during search")
     value = context.cast(builder, arguments[1], signature.args[1], _field_type(name))
-    builder.store(value, _cell(builder, arguments[0], State._offsets[name], value.type))
+    builder.store(value, _cell(builder, arguments[0], Record._offsets[name], value.type))

@@ -1,4 +1,4 @@
-"""The instructions behind `kernel.bits`, which numba does not offer by itself."""
+"""The instructions behind `kernel.bits` and `kernel.reals`."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,7 +9,7 @@ from numba.core import cgutils
 from numba.core.imputils import RefType, iternext_impl, lower_builtin
 from numba.extending import models, register_model
 
-from acebridge.kernel import bits
+from acebridge.kernel import bits, reals
 from acebridge.kernel.compiler.functions import declare
 
 WORD = ir.IntType(64)
@@ -49,6 +49,18 @@ instruction(bits.lowest_bit, types.int64, lambda b, word: b.cttz(word, cgutils.t
 instruction(bits.highest_bit, types.int64, _highest_bit)
 instruction(bits.float_bits, types.int64, lambda builder, number: builder.bitcast(number, WORD))
 instruction(bits.bits_float, types.float64, lambda b, word: b.bitcast(word, ir.DoubleType()))
+
+
+def _real(name: str) -> Callable[..., Any]:
+    def generate(builder: Any, number: Any) -> Any:
+        real = builder.sitofp(number, ir.DoubleType()) if number.type == WORD else number
+        return builder.call(builder.module.declare_intrinsic(f"llvm.{name}", [real.type]), [real])
+
+    return generate
+
+
+for _function in (reals.log, reals.exp, reals.sqrt):
+    instruction(_function, types.float64, _real(_function.__name__))
 
 
 class _Cursor(types.SimpleIteratorType):

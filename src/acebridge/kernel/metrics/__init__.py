@@ -1,28 +1,7 @@
 """What heuristics can measure about variables and values."""
 
-from acebridge.kernel.metrics import (
-    belief,
-    cliques,
-    components,
-    graph,
-    history,
-    lookahead,
-    supports,
-)
-from acebridge.kernel.metrics.registry import METRICS, Metric, Subject, build_dispatcher
+from acebridge.kernel.registry import METRICS, Metric, Subject, discover
 
-measure = build_dispatcher()
+discover(__name__, __path__)
 
-__all__ = [
-    "METRICS",
-    "Metric",
-    "Subject",
-    "belief",
-    "cliques",
-    "components",
-    "graph",
-    "history",
-    "lookahead",
-    "measure",
-    "supports",
-]
+__all__ = ["METRICS", "Metric", "Subject"]

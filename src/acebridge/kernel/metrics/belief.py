@@ -3,28 +3,67 @@
 Each node starts from its parent's messages, so a few rounds are enough. Where those are no longer
 saved it starts from the latest, in which a removed value keeps the last that it had. A clique is
 one factor for each value: at most one variable takes it, and exactly one if no value is spare.
-Other wide constraints send their solution densities.
+Other constraints send their solution densities.
 """
 
-from math import log
 from typing import Any
 
+import numpy as np
+
+from acebridge.kernel.arrays import aligned, zeros
+from acebridge.kernel.densities import Densities, density_at, refresh_densities
 from acebridge.kernel.domains import block_count, domain_byte, first, first_block, universe, values
 from acebridge.kernel.marks import compiled, inline
 from acebridge.kernel.metrics.cliques import cliques, spare_values
-from acebridge.kernel.metrics.densities import density_at, refresh_densities
 from acebridge.kernel.metrics.graph import is_live
-from acebridge.kernel.metrics.registry import metric
-from acebridge.kernel.simd import WIDE_LANES, filled, larger, load, pick, store, total
-from acebridge.kernel.state import NOT_EQUAL, State
+from acebridge.kernel.reals import log
+from acebridge.kernel.registry import metric
+from acebridge.kernel.simd import LANES, filled, larger, load, pick, store, total
+from acebridge.kernel.state import NOT_EQUAL
+from acebridge.kernel.struct import Const, Floats, Ints
+from acebridge_problems.limits import Limit
 
 _FLOOR = 1e-9
 _FACTORS = 30
 """So many messages can be multiplied without underflow."""
+_SNAPSHOT_FLOATS = 2**23
+_MESSAGES = Limit(2**28, "messages; use a heuristic without belief propagation")
+
+
+class Beliefs(Densities, need="beliefs"):
+    belief_rounds: Const[int]
+    belief_damping: Const[float]
+    message: Floats  # by `link_slots`
+    belief: Floats
+    belief_at: int
+    belief_round: int
+    belief_depth: int  # of the node that the messages are for
+    snapshot_count: Const[int]
+    snapshots: Floats  # the messages and beliefs of the latest nodes on the path, as a ring
+    snapshot_depth: Ints
+    clique_at: Ints
+    product: Floats
+    odds: Floats
+
+    def allocate(self) -> None:
+        _MESSAGES.check(self.link_slot_count, "the problem")
+        room = LANES * np.diff(self.belief_start)
+        widest = int(room.max(initial=LANES))
+        largest_clique = int((np.diff(self.scope_start) * self.is_clique).max(initial=0))
+        self.message = aligned(self.link_slot_count, float, 1)
+        self.belief = aligned(room.sum(), float)
+        self.belief[:] = (1 / np.maximum(self.size[: self.variable_count], 1)).repeat(room)
+        self.product = aligned(widest, float)
+        self.odds = aligned(widest * (largest_clique + 1), float)
+        width = len(self.message) + len(self.belief)
+        self.snapshot_count = 0 if self.incremental else min(_SNAPSHOT_FLOATS // max(width, 1), 32)
+        self.snapshots = aligned(self.snapshot_count * width, float, None)
+        self.snapshot_depth, self.belief_depth = np.full(self.snapshot_count, -1), -1
+        self.clique_at = zeros(self.posted_count)
 
 
 @compiled
-def refresh_beliefs(s: State) -> None:
+def refresh_beliefs(s: Beliefs) -> None:
     if s.belief_at == s.clock:
         return
     s.belief_at = s.clock
@@ -43,13 +82,13 @@ def refresh_beliefs(s: State) -> None:
 
 
 @compiled
-def _copy_snapshot(s: State, depth: int, save: bool) -> None:
+def _copy_snapshot(s: Beliefs, depth: int, save: bool) -> None:
     place = depth % s.snapshot_count
     if save:
         s.snapshot_depth[place] = depth
     if s.snapshot_depth[place] != depth:
         return
-    messages, beliefs = s.link_slot_count // WIDE_LANES, s.belief_start[s.variable_count]
+    messages, beliefs = s.link_slot_count // LANES, s.belief_start[s.variable_count]
     start = place * (messages + beliefs)
     for own, count in ((s.message, messages), (s.belief, beliefs)):
         for block in range(count):
@@ -62,7 +101,7 @@ def _copy_snapshot(s: State, depth: int, save: bool) -> None:
 
 
 @inline
-def _pass_messages(s: State) -> None:
+def _pass_messages(s: Beliefs) -> None:
     """A variable sends all its messages together, so the loops over its values are predictable."""
     sent = 0
     for _ in range(s.belief_rounds):
@@ -84,7 +123,7 @@ def _pass_messages(s: State) -> None:
 
 
 @inline
-def _listen(s: State, x: int) -> int:
+def _listen(s: Beliefs, x: int) -> int:
     """Set the beliefs of x from the messages on its live links. Returns how many it `listed`."""
     count, blocks = 0, block_count(s, x)
     for link in range(s.link_start[x], s.link_start[x + 1]):
@@ -113,7 +152,7 @@ def _listen(s: State, x: int) -> int:
 
 
 @inline
-def _normalise(s: State, x: int, target: Any, start: int) -> None:
+def _normalise(s: Beliefs, x: int, target: Any, start: int) -> None:
     """Scale `product` to sum to 1 over the domain, and write those values to `target`."""
     mass = 0.0
     for block in range(block_count(s, x)):
@@ -128,7 +167,7 @@ def _normalise(s: State, x: int, target: Any, start: int) -> None:
 
 
 @inline
-def _send(s: State, y: int, back: int) -> None:
+def _send(s: Beliefs, y: int, back: int) -> None:
     """The message to x: for each value, y's belief in its supports, x's own voice apart."""
     x, arc = s.link_to[back], s.arc_back[back]
     mass = 0.0
@@ -147,7 +186,7 @@ def _send(s: State, y: int, back: int) -> None:
         else:
             supported, rows = filled(old, 0.0), s.arc_rows[back] + (block >> 3) * universe(s, y)
             for b in values(s, y):
-                row = s.rows[rows + b] >> WIDE_LANES * (block & 7)
+                row = s.rows[rows + b] >> LANES * (block & 7)
                 supported = pick(row, supported + s.odds[b], supported)
         new = old * s.belief_damping + supported * ((1 - s.belief_damping) / mass)
         store(s.message, at, pick(domain_byte(s, x, block), larger(new, _FLOOR), old))
@@ -155,7 +194,7 @@ def _send(s: State, y: int, back: int) -> None:
 
 
 @inline
-def _update_clique(s: State, c: int) -> None:
+def _update_clique(s: Beliefs, c: int) -> None:
     """A message is 1/(the other variables' odds of taking the value, + 1 if it may go unused)."""
     start, end = s.scope_start[c], s.scope_start[c + 1]
     blocks = block_count(s, s.member[start])
@@ -166,7 +205,7 @@ def _update_clique(s: State, c: int) -> None:
         x = s.member[member]
         for block in range(blocks if s.size[x] > 1 else 0):
             belief = load(s.belief, first_block(s, x) + block)
-            heard = load(s.message, density_at(s, member) // WIDE_LANES + block)
+            heard = load(s.message, density_at(s, member) // LANES + block)
             rest = larger(filled(belief, 1.0) - belief, _FLOOR)
             odds = pick(domain_byte(s, x, block), belief / (heard * rest), 0.0)
             store(s.odds, (1 + member - start) * blocks + block, odds)
@@ -176,7 +215,7 @@ def _update_clique(s: State, c: int) -> None:
         if s.size[x] <= 1:
             continue
         for block in range(blocks):
-            at = density_at(s, member) // WIDE_LANES + block
+            at = density_at(s, member) // LANES + block
             old = load(s.message, at)
             rivals = load(s.odds, block) - load(s.odds, (1 + member - start) * blocks + block)
             change = larger(rivals, _FLOOR) * old * (1 - s.belief_damping) + s.belief_damping
@@ -187,19 +226,19 @@ def _update_clique(s: State, c: int) -> None:
 
 
 @inline
-def _belief(s: State, x: int, a: int) -> float:
-    return s.belief[WIDE_LANES * first_block(s, x) + a]
+def _belief(s: Beliefs, x: int, a: int) -> float:
+    return s.belief[LANES * first_block(s, x) + a]
 
 
-@metric("beliefs", "densities", reach=1)
-def belief(s: State, x: int, a: int) -> float:
+@metric(reach=1)
+def belief(s: Beliefs, x: int, a: int) -> float:
     """Its share of the solutions, as belief propagation estimates it."""
     refresh_beliefs(s)
     return _belief(s, x, a)
 
 
-@metric("beliefs", "densities", reach=1)
-def confidence(s: State, x: int) -> float:
+@metric(reach=1)
+def confidence(s: Beliefs, x: int) -> float:
     """The largest belief of its values."""
     refresh_beliefs(s)
     most = 0.0
@@ -208,8 +247,8 @@ def confidence(s: State, x: int) -> float:
     return most
 
 
-@metric("beliefs", "densities", reach=1)
-def entropy(s: State, x: int) -> float:
+@metric(reach=1)
+def entropy(s: Beliefs, x: int) -> float:
     """The entropy of its values' beliefs, in nats."""
     refresh_beliefs(s)
     s.work += 6 * s.size[x]
@@ -219,8 +258,8 @@ def entropy(s: State, x: int) -> float:
     return max(nats, 0.0)
 
 
-@metric("beliefs", "densities", reach=1)
-def firstbelief(s: State, x: int) -> float:
+@metric(reach=1)
+def firstbelief(s: Beliefs, x: int) -> float:
     """The belief of its smallest value."""
     refresh_beliefs(s)
     return _belief(s, x, first(s, x))

@@ -2,12 +2,24 @@
 
 from math import inf
 
+import numpy as np
+
+from acebridge.kernel.arrays import zeros
 from acebridge.kernel.bits import popcount
+from acebridge.kernel.densities import density_at
 from acebridge.kernel.domains import values
 from acebridge.kernel.marks import compiled, inline
-from acebridge.kernel.metrics.densities import density_at
-from acebridge.kernel.metrics.registry import metric
+from acebridge.kernel.registry import metric
 from acebridge.kernel.state import State
+from acebridge.kernel.struct import Floats, Ints
+
+
+class Places(State, need="places"):
+    places: Floats  # at the `link_slots` of a clique's first member
+    places_at: Ints
+
+    def allocate(self) -> None:
+        self.places, self.places_at = np.empty(self.member_slot_count), zeros(self.posted_count)
 
 
 @inline
@@ -29,7 +41,7 @@ def spare_values(s: State, c: int) -> int:
 
 
 @compiled
-def _refresh_places(s: State, c: int) -> None:
+def _refresh_places(s: Places, c: int) -> None:
     if s.places_at[c] == s.clock:
         return
     s.places_at[c] = s.clock
@@ -44,7 +56,7 @@ def _refresh_places(s: State, c: int) -> None:
 
 
 @compiled
-def _places(s: State, x: int, a: int) -> float:
+def _places(s: Places, x: int, a: int) -> float:
     fewest = float(s.size[x]) if s.constraint_end[x] == s.link_start[x + 1] else inf
     for link in cliques(s, x):
         c = s.link_constraint[link]
@@ -53,14 +65,14 @@ def _places(s: State, x: int, a: int) -> float:
     return fewest
 
 
-@metric("places", reach=1, name="places")
-def places_of_value(s: State, x: int, a: int) -> float:
+@metric(reach=1, name="places")
+def places_of_value(s: Places, x: int, a: int) -> float:
     """The least, over its allDifferents, of variables that can take it + spare values; or dom."""
     return _places(s, x, a)
 
 
-@metric("places", reach=1)
-def places(s: State, x: int) -> float:
+@metric(reach=1)
+def places(s: Places, x: int) -> float:
     """The fewest places of any of its values."""
     fewest = inf
     for a in values(s, x):

@@ -4,17 +4,39 @@ The graph has a node for each variable and for each constraint that is not an ar
 `size`. One depth-first search (Hopcroft and Tarjan, 1973) finds the components and cut vertices.
 """
 
-from math import log
+import numpy as np
 
+from acebridge.kernel.arrays import zeros
 from acebridge.kernel.marks import compiled, inline
 from acebridge.kernel.metrics.graph import links
-from acebridge.kernel.metrics.registry import metric
-from acebridge.kernel.metrics.supports import refresh_tightness
+from acebridge.kernel.metrics.supports import Tightness, refresh_tightness
+from acebridge.kernel.reals import log
+from acebridge.kernel.registry import metric
 from acebridge.kernel.state import State
+from acebridge.kernel.struct import Floats, Ints
+
+
+class Components(State, need="components"):
+    components_at: int
+    visits: int
+    visit: Ints  # by node of the depth-first search
+    lowest: Ints  # the earliest visit that its subtree has an edge to
+    parent: Ints
+    root: Ints
+    cursor: Ints
+    below: Ints  # variables in its subtree
+    attached: Ints  # those of them that hang on to its ancestors without it
+    severed: Ints  # those that do not, in pieces of two or more
+    largest_piece: Ints
+    cyclic: Ints  # by root
+
+    def allocate(self) -> None:
+        arrays = (name for name, hint in Components.__annotations__.items() if hint is Ints)
+        self.update(**{name: zeros(len(self.size)) for name in arrays})
 
 
 @compiled
-def _refresh(s: State) -> None:
+def _refresh(s: Components) -> None:
     if s.components_at == s.clock:
         return
     s.components_at, earlier = s.clock, s.visits
@@ -24,7 +46,7 @@ def _refresh(s: State) -> None:
 
 
 @inline
-def _neighbour(s: State, node: int, place: int) -> int:
+def _neighbour(s: Components, node: int, place: int) -> int:
     """Or -1 after the last."""
     if node < s.variable_count:
         link = s.link_start[node] + place
@@ -35,7 +57,7 @@ def _neighbour(s: State, node: int, place: int) -> int:
 
 
 @inline
-def _explore(s: State, root: int, earlier: int) -> None:
+def _explore(s: Components, root: int, earlier: int) -> None:
     _enter(s, root, -1, root)
     node, s.cyclic[root] = root, False
     while node >= 0:
@@ -55,7 +77,7 @@ def _explore(s: State, root: int, earlier: int) -> None:
 
 
 @compiled
-def _enter(s: State, node: int, parent: int, root: int) -> None:
+def _enter(s: Components, node: int, parent: int, root: int) -> None:
     s.visits += 1
     s.visit[node] = s.lowest[node] = s.visits
     s.parent[node], s.root[node], s.below[node] = parent, root, node < s.variable_count
@@ -63,7 +85,7 @@ def _enter(s: State, node: int, parent: int, root: int) -> None:
 
 
 @inline
-def _leave(s: State, node: int) -> None:
+def _leave(s: Components, node: int) -> None:
     parent, piece = s.parent[node], s.below[node]
     if parent < 0:
         return
@@ -76,29 +98,29 @@ def _leave(s: State, node: int) -> None:
         s.largest_piece[parent] = max(s.largest_piece[parent], piece)
 
 
-@metric("components")
-def component(s: State, x: int) -> float:
+@metric()
+def component(s: Components, x: int) -> float:
     """Unassigned variables in its connected component."""
     _refresh(s)
     return s.below[s.root[x]]
 
 
-@metric("components")
-def root(s: State, x: int) -> float:
+@metric()
+def root(s: Components, x: int) -> float:
     """The lowest index in its component."""
     _refresh(s)
     return s.root[x]
 
 
-@metric("components")
-def acyclic(s: State, x: int) -> float:
+@metric()
+def acyclic(s: Components, x: int) -> float:
     """1 if its component has no cycle, so that arc consistency solves it without search."""
     _refresh(s)
     return 1 - s.cyclic[s.root[x]]
 
 
-@metric("components")
-def cut(s: State, x: int) -> float:
+@metric()
+def cut(s: Components, x: int) -> float:
     """Variables that its assignment cuts off from the largest piece, in pieces of two or more."""
     _refresh(s)
     above = s.below[s.root[x]] - s.below[x] + s.attached[x]
@@ -106,8 +128,17 @@ def cut(s: State, x: int) -> float:
     return s.severed[x] + above - max(s.largest_piece[x], above)
 
 
+class Kappa(Components, Tightness, need="kappa"):
+    kappa_at: int
+    forbidden: Floats  # by root, the two sides of kappa
+    freedom: Floats
+
+    def allocate(self) -> None:
+        self.forbidden, self.freedom = np.empty((2, self.variable_count))
+
+
 @compiled
-def _refresh_kappa(s: State) -> None:
+def _refresh_kappa(s: Kappa) -> None:
     if s.kappa_at == s.clock:
         return
     s.kappa_at = s.clock
@@ -125,14 +156,22 @@ def _refresh_kappa(s: State) -> None:
                 s.forbidden[s.root[x]] -= log(1 - s.tightness[link]) / sharers
 
 
-@metric("components", "tightness", "densities")
-def kappa(s: State, x: int) -> float:
+@metric()
+def kappa(s: Kappa, x: int) -> float:
     """How constrained its component is now (Gent et al.)."""
     _refresh_kappa(s)
     return s.forbidden[s.root[x]] / s.freedom[s.root[x]]
 
 
-@metric("plans")
-def planned(s: State, x: int) -> float:
+class Plans(State, need="plans"):
+    plan: int  # its number; to abandon it is to count on
+    planned_in: Ints  # by variable
+
+    def allocate(self) -> None:
+        self.planned_in = np.full(self.variable_count, -1)
+
+
+@metric()
+def planned(s: Plans, x: int) -> float:
     """1 if it is in the current plan."""
     return s.planned_in[x] == s.plan

@@ -1,9 +1,11 @@
 """Metrics of the domains and the constraint graph."""
 
-from acebridge.kernel.domains import first, integer, symbol
+from acebridge.kernel.arrays import zeros
+from acebridge.kernel.domains import first, integer
 from acebridge.kernel.marks import inline
-from acebridge.kernel.metrics.registry import metric
+from acebridge.kernel.registry import metric, on_flip
 from acebridge.kernel.state import State
+from acebridge.kernel.struct import Ints
 
 
 @inline
@@ -37,8 +39,22 @@ def deg(s: State, x: int) -> float:
     return s.constraint_end[x] - s.link_start[x]
 
 
-@metric("degrees", reach=1)
-def ddeg(s: State, x: int) -> float:
+class Degrees(State, need="degrees"):
+    live_arcs: Ints
+
+    def allocate(self) -> None:
+        self.live_arcs = zeros(self.variable_count)
+
+
+@on_flip
+def _count_arcs(s: Degrees, x: int, change: int) -> None:
+    for arc in range(s.link_start[x], s.arc_end[x]):
+        s.live_arcs[s.link_to[arc]] += change
+    s.work += 12 + s.arc_end[x] - s.link_start[x]
+
+
+@metric(reach=1)
+def ddeg(s: Degrees, x: int) -> float:
     """Dynamic (forward) degree: live constraints, those with another unassigned variable."""
     live = s.live_arcs[x]
     for link in range(s.arc_end[x], s.constraint_end[x]):
@@ -69,7 +85,7 @@ def common(s: State, x: int, a: int) -> float:
     """Variables that are assigned this value."""
     count = 0
     for y in range(s.variable_count):
-        count += s.size[y] == 1 and symbol(s, y, first(s, y)) == symbol(s, x, a)
+        count += s.size[y] == 1 and integer(s, y, first(s, y)) == integer(s, x, a)
     s.work += 2 * s.variable_count
     return count
 

@@ -2,17 +2,22 @@
 
 from math import inf
 
+import numpy as np
+
 from acebridge.kernel.bits import popcount, set_bits
-from acebridge.kernel.domains import integer, place_of, universe
+from acebridge.kernel.bounds import contains
+from acebridge.kernel.densities import Densities
+from acebridge.kernel.domains import integer, universe
 from acebridge.kernel.marks import compiled
 from acebridge.kernel.metrics.graph import is_live, links
-from acebridge.kernel.metrics.registry import metric
 from acebridge.kernel.metrics.supports import share
+from acebridge.kernel.registry import metric
 from acebridge.kernel.state import NOT_EQUAL, State
+from acebridge.kernel.struct import Ints
 
 
-@metric("densities", reach=1)
-def smallest(s: State, x: int, a: int) -> float:
+@metric(reach=1)
+def smallest(s: Densities, x: int, a: int) -> float:
     """The smallest domain that it leaves an unassigned neighbour in a binary constraint."""
     fewest = inf
     for arc in range(s.link_start[x], s.arc_end[x]):
@@ -21,8 +26,8 @@ def smallest(s: State, x: int, a: int) -> float:
     return fewest
 
 
-@metric("densities", reach=1)
-def forces(s: State, x: int, a: int) -> float:
+@metric(reach=1)
+def forces(s: Densities, x: int, a: int) -> float:
     """Unassigned neighbours in binary constraints that it leaves one value."""
     count = 0
     for arc in range(s.link_start[x], s.arc_end[x]):
@@ -30,8 +35,8 @@ def forces(s: State, x: int, a: int) -> float:
     return count
 
 
-@metric("densities", reach=1)
-def touches(s: State, x: int, a: int) -> float:
+@metric(reach=1)
+def touches(s: Densities, x: int, a: int) -> float:
     """Live constraints in which it conflicts with something."""
     count = 0
     for link in links(s, x):
@@ -46,7 +51,7 @@ def demand(s: State, x: int, a: int) -> float:
     for y in range(s.variable_count):
         if s.size[y] > 1:
             s.work += 2 + min(s.size[y], 20)
-            count += place_of(s, y, integer(s, x, a)) >= 0
+            count += contains(s, y, integer(s, x, a))
     return count
 
 
@@ -56,8 +61,15 @@ def unassigned(s: State, x: int, a: int) -> float:
     return s.free_count
 
 
+class StaticConflicts(State, need="static conflicts"):
+    static_conflicts: Ints  # by slot, or -1 until it is asked for
+
+    def allocate(self) -> None:
+        self.static_conflicts = np.full(len(self.slot_value), -1)
+
+
 @compiled
-def _static_conflicts(s: State, x: int, a: int) -> float:
+def _static_conflicts(s: StaticConflicts, x: int, a: int) -> float:
     slot = s.slot_start[x] + a
     if s.static_conflicts[slot] < 0:
         s.static_conflicts[slot] = 0
@@ -74,14 +86,14 @@ def _static_conflicts(s: State, x: int, a: int) -> float:
     return s.static_conflicts[slot]
 
 
-@metric("statics")
-def sconflicts(s: State, x: int, a: int) -> float:
+@metric()
+def sconflicts(s: StaticConflicts, x: int, a: int) -> float:
     """Static conflicts: its forbidden pairs in binary constraints, before search."""
     return _static_conflicts(s, x, a)
 
 
-@metric("statics")
-def spairs(s: State, x: int) -> float:
+@metric()
+def spairs(s: StaticConflicts, x: int) -> float:
     """The forbidden pairs of its binary constraints, before search."""
     total = 0.0
     for a in set_bits(s.initial_cells, s.word_start[x], s.word_start[x + 1]):
@@ -90,7 +102,7 @@ def spairs(s: State, x: int) -> float:
     return total
 
 
-@metric("statics")
+@metric()
 def sdom(s: State, x: int) -> float:
     """Static domain size: its values before search."""
     return s.initial_size[x]

@@ -1,17 +1,28 @@
 """Metrics that count supports in the current domains."""
 
+import numpy as np
+
 from acebridge.kernel import simd
 from acebridge.kernel.bits import popcount
-from acebridge.kernel.domains import block_count, domain_byte, has, universe, values
+from acebridge.kernel.densities import Densities, refresh_densities
+from acebridge.kernel.domains import block_count, domain_byte, has, universe, value_count, values
 from acebridge.kernel.marks import compiled, inline
-from acebridge.kernel.metrics.densities import refresh_densities
 from acebridge.kernel.metrics.graph import is_live, links
-from acebridge.kernel.metrics.registry import metric
-from acebridge.kernel.state import NOT_EQUAL, State
+from acebridge.kernel.registry import metric
+from acebridge.kernel.state import NOT_EQUAL
+from acebridge.kernel.struct import Floats
+
+
+class Tightness(Densities, need="tightness"):
+    tightness: Floats  # by link
+    tightness_at: int
+
+    def allocate(self) -> None:
+        self.tightness = np.zeros(len(self.link_to))
 
 
 @compiled
-def share(s: State, x: int, link: int, a: int) -> float:
+def share(s: Densities, x: int, link: int, a: int) -> float:
     """The share of the tuples of the constraint's other variables that support x=a."""
     s.work += 4
     if link >= s.arc_end[x]:
@@ -28,20 +39,20 @@ def share(s: State, x: int, link: int, a: int) -> float:
 
 
 @inline
-def _allowed_pairs(s: State, x: int, arc: int) -> int:
+def _allowed_pairs(s: Densities, x: int, arc: int) -> int:
     """For domains of one word."""
     y = s.link_to[arc]
     if s.arc_rows[arc] == NOT_EQUAL:
         return s.size[x] * s.size[y] - popcount(s.cells[x] & s.cells[y])
     pairs = 0
     for block in range(block_count(s, x)):
-        rows = simd.load_from(s.rows, s.arc_rows[arc] + simd.WIDE_LANES * block)
+        rows = simd.load_from(s.rows, s.arc_rows[arc] + simd.LANES * block)
         pairs += simd.total(simd.pick(domain_byte(s, x, block), simd.sizes(rows & s.cells[y]), 0))
     return pairs
 
 
 @compiled
-def _total_share(s: State, x: int, link: int) -> float:
+def _total_share(s: Densities, x: int, link: int) -> float:
     total = 0.0
     for a in values(s, x):
         total += share(s, x, link, a)
@@ -49,7 +60,7 @@ def _total_share(s: State, x: int, link: int) -> float:
 
 
 @compiled
-def refresh_tightness(s: State) -> None:
+def refresh_tightness(s: Tightness) -> None:
     """For each link of a scored variable, the share of current tuples that it forbids, or 0."""
     if s.tightness_at == s.clock:
         return
@@ -67,12 +78,12 @@ def refresh_tightness(s: State) -> None:
             else:
                 s.tightness[arc] = 0  # y's own turn comes later, if it is unassigned
         for link in range(counted_end, s.constraint_end[x]):
-            live = is_live(s, link)
-            s.tightness[link] = max(1 - _total_share(s, x, link) / s.size[x], 0.0) if live else 0.0
+            allowed = _total_share(s, x, link) / value_count(s, x) if is_live(s, link) else 1.0
+            s.tightness[link] = max(1 - allowed, 0.0)
 
 
-@metric("tightness", "densities", reach=1)
-def tdeg(s: State, x: int) -> float:
+@metric(reach=1)
+def tdeg(s: Tightness, x: int) -> float:
     """Sum over live constraints of their tightness: the share of current tuples they forbid."""
     refresh_tightness(s)
     total = 0.0
@@ -81,8 +92,8 @@ def tdeg(s: State, x: int) -> float:
     return total
 
 
-@metric("densities", reach=1)
-def promise(s: State, x: int, a: int) -> float:
+@metric(reach=1)
+def promise(s: Densities, x: int, a: int) -> float:
     """Product over live constraints of the share of tuples that support the value (Geelen)."""
     product = 1.0
     for link in links(s, x):
@@ -91,9 +102,9 @@ def promise(s: State, x: int, a: int) -> float:
     return product
 
 
-@metric("densities", reach=1)
-def conflicts(s: State, x: int, a: int) -> float:
-    """Neighbours' values that conflict with it; of a wider constraint, that share of its scope."""
+@metric(reach=1)
+def conflicts(s: Densities, x: int, a: int) -> float:
+    """Neighbours' values that conflict with it; for other constraints, that share of their size."""
     total = 0.0
     for link in links(s, x):
         if is_live(s, link):
@@ -101,8 +112,8 @@ def conflicts(s: State, x: int, a: int) -> float:
     return total
 
 
-@metric("densities", reach=1)
-def maxsd(s: State, x: int) -> float:
+@metric(reach=1)
+def maxsd(s: Densities, x: int) -> float:
     """The largest solution density of any of its values in any constraint (Pesant et al.)."""
     peak = 0.0
     for link in range(s.link_start[x], s.link_start[x + 1]):
@@ -115,8 +126,8 @@ def maxsd(s: State, x: int) -> float:
     return peak
 
 
-@metric("densities", reach=1)
-def density(s: State, x: int, a: int) -> float:
+@metric(reach=1)
+def density(s: Densities, x: int, a: int) -> float:
     """The largest share of one constraint's solutions that use the value (Pesant et al.)."""
     peak = 0.0
     for link in range(s.link_start[x], s.link_start[x + 1]):

@@ -1,1 +1,5 @@
-"""One propagator for each kind of constraint. Each returns False on a dead end."""
+"""The propagators, each with the encoder of its constraint and its solution densities."""
+
+from acebridge.kernel.registry import discover
+
+discover(__name__, __path__)

@@ -1,127 +1,146 @@
-"""Clauses (unit propagation), linear sums (bounds consistency) and element (arc consistency)."""
+"""Product, division and modulo, by bounds. Each scope is `(result, left, right)`."""
 
-from acebridge.kernel.domains import (
-    first,
-    has,
-    integer,
-    keep_between,
-    last,
-    place_of,
-    remove,
-    values,
+from acebridge.kernel.bounds import (
+    HUGE,
+    at_least,
+    at_most,
+    exclude,
+    is_fixed,
+    lower,
+    restrict,
+    signed_lower,
+    signed_restrict,
+    signed_upper,
+    upper,
 )
 from acebridge.kernel.marks import compiled, inline
-from acebridge.kernel.state import Kind, State
+from acebridge.kernel.reals import sqrt
+from acebridge.kernel.registry import propagator
+from acebridge.kernel.state import State
+from acebridge_problems import Division, Modulo, Product
 
 
 @inline
-def literal_share(s: State, member: int) -> float:
-    """The share of its variable's values that make a literal true."""
-    x = s.member[member]
-    share = has(s, x, s.member_number[member]) / s.size[x]
-    return share if s.member_equal[member] else 1 - share
+def _operands(s: State, c: int) -> tuple[int, int, int]:
+    start = s.scope_start[c]
+    return s.member[start], s.member[start + 1], s.member[start + 2]
 
 
 @compiled
-def propagate_clause(s: State, c: int) -> bool:
-    unit = -1
-    for member in range(s.scope_start[c], s.scope_start[c + 1]):
-        share = literal_share(s, member)
-        if share == 1 or (share > 0 and unit >= 0):
-            return True
-        if share > 0:
-            unit = member
-    if unit < 0:
+def _nearest(s: State, x: int) -> int:
+    """A lower bound on the absolute value."""
+    return max(max(lower(s, x), -upper(s, x)), 0)
+
+
+@compiled
+def _farthest(s: State, x: int) -> int:
+    return max(-lower(s, x), upper(s, x))
+
+
+@compiled
+def _restrict_magnitude(s: State, x: int, least: int, most: int) -> bool:
+    if not restrict(s, x, -most, most):
         return False
-    x, a = s.member[unit], s.member_number[unit]
-    return keep_between(s, x, a, a) if s.member_equal[unit] else remove(s, x, a)
-
-
-@inline
-def _term_bounds(s: State, member: int) -> tuple[int, int]:
-    x, coefficient = s.member[member], s.member_number[member]
-    s.work += s.word_start[x + 1] - s.word_start[x]
-    one, other = coefficient * integer(s, x, first(s, x)), coefficient * integer(s, x, last(s, x))
-    return min(one, other), max(one, other)
+    if lower(s, x) > -least:
+        return at_least(s, x, least)
+    return upper(s, x) >= least or at_most(s, x, -least)
 
 
 @compiled
-def propagate_linear(s: State, c: int) -> bool:
-    low = high = unassigned = 0
-    for member in range(s.scope_start[c], s.scope_start[c + 1]):
-        least, most = _term_bounds(s, member)
-        low, high, unassigned = low + least, high + most, unassigned + (least < most)
-    if s.kind[c] == Kind.LINEAR_UNEQUAL:
-        return unassigned > 1 or _avoid_sum(s, c, low)
-    rise = s.constant[c] - low
-    fall = high - s.constant[c] if s.kind[c] == Kind.LINEAR_EQUAL else high - low
-    if rise < 0 or fall < 0:
+def _product_bounds(s: State, x: int, y: int) -> tuple[int, int]:
+    """They stop at HUGE where they would overflow."""
+    low, high = HUGE, -HUGE
+    for corner in range(4):
+        one, other = s.bounds[2 * x + (corner & 1)], s.bounds[2 * y + (corner >> 1)]
+        rough = float(one) * other
+        product = one * other if abs(rough) < 1.5 * HUGE else HUGE if rough > 0 else -HUGE
+        low, high = min(low, product), max(high, product)
+    return max(low, -HUGE), min(high, HUGE)
+
+
+@compiled
+def _divide(s: State, product: int, known: int, factor: int) -> bool:
+    """Bound one factor by the product and the other."""
+    if _nearest(s, known) == 0:
+        return _nearest(s, product) == 0 or _restrict_magnitude(s, factor, 1, _farthest(s, product))
+    low, high = HUGE, -HUGE
+    for corner in range(4):
+        top, bottom = s.bounds[2 * product + (corner & 1)], s.bounds[2 * known + (corner >> 1)]
+        low, high = min(low, -(-top // bottom)), max(high, top // bottom)
+    return restrict(s, factor, low, high)
+
+
+@propagator(Product)
+def propagate_product(s: State, c: int) -> bool:
+    result, left, right = _operands(s, c)
+    s.work += 60
+    low, high = _product_bounds(s, left, right)
+    if not restrict(s, result, max(low, 0) if left == right else low, high):
         return False
-    for member in range(s.scope_start[c], s.scope_start[c + 1]):
-        least, most = _term_bounds(s, member)
-        if most - least > min(rise, fall) and not _bound(s, member, most - fall, least + rise):
+    if left == right:
+        root = int(sqrt(float(upper(s, result)))) + 1  # rounding can miss by one either way
+        while root * root > upper(s, result):
+            root -= 1
+        if not restrict(s, left, -root, root):
             return False
-    return True
-
-
-@inline
-def _bound(s: State, member: int, least: int, most: int) -> bool:
-    x, coefficient = s.member[member], s.member_number[member]
-    low, high = first(s, x), last(s, x)
-    while low <= high and not least <= coefficient * integer(s, x, low) <= most:
-        low += 1
-    while low <= high and not least <= coefficient * integer(s, x, high) <= most:
-        high -= 1
-    return keep_between(s, x, low, high)
-
-
-@inline
-def _avoid_sum(s: State, c: int, low: int) -> bool:
-    for member in range(s.scope_start[c], s.scope_start[c + 1]):
-        least, most = _term_bounds(s, member)
-        if least < most:
-            x, coefficient = s.member[member], s.member_number[member]
-            term = s.constant[c] - low + least
-            a = place_of(s, x, term // coefficient)
-            return a < 0 or term % coefficient != 0 or remove(s, x, a)
-    return low != s.constant[c]
-
-
-@inline
-def item_at(s: State, c: int, a: int) -> int:
-    """The variable that value `a` of an element's index selects, or -1."""
-    member = s.scope_start[c] + 2
-    offset = integer(s, s.member[s.scope_start[c]], a) - s.constant[c]
-    return s.member[member + offset] if 0 <= offset < s.scope_start[c + 1] - member else -1
+    if _nearest(s, result) > 0 and not (exclude(s, left, 0) and exclude(s, right, 0)):
+        return False
+    return _divide(s, result, right, left) and _divide(s, result, left, right)
 
 
 @compiled
-def propagate_element(s: State, c: int) -> bool:
-    index, result = s.member[s.scope_start[c]], s.member[s.scope_start[c] + 1]
-    reached, unreached = s.scratch, s.size[result]
-    for b in values(s, result):
-        reached[b] = False
-    for a in values(s, index):
-        item, supported = item_at(s, c, a), False
-        if item >= 0:
-            few, many = (item, result) if s.size[item] < s.size[result] else (result, item)
-            for value in values(s, few):
-                s.work += 8
-                twin = place_of(s, many, integer(s, few, value))
-                if twin >= 0:
-                    b, supported = twin if many == result else value, True
-                    unreached -= not reached[b]
-                    reached[b] = True
-                    if unreached == 0:
-                        break
-        if not supported and not remove(s, index, a):
-            return False
-    for b in values(s, result):
-        if not reached[b] and not remove(s, result, b):
-            return False
-    item = item_at(s, c, first(s, index))
-    if s.size[index] == 1:
-        for value in values(s, item):
-            if place_of(s, result, integer(s, item, value)) < 0 and not remove(s, item, value):
-                return False
-    return True
+def _quotient(top: int, bottom: int) -> int:
+    """Truncated towards zero."""
+    size = abs(top) // abs(bottom)
+    return size if (top < 0) == (bottom < 0) else -size
+
+
+@propagator(Division)
+def propagate_division(s: State, c: int) -> bool:
+    result, left, right = _operands(s, c)
+    s.work += 60
+    if not exclude(s, right, 0):
+        return False
+    low, high = -_farthest(s, left), _farthest(s, left)
+    if _nearest(s, right) > 0:
+        low, high = HUGE, -HUGE
+        for corner in range(4):
+            top, bottom = s.bounds[2 * left + (corner & 1)], s.bounds[2 * right + (corner >> 1)]
+            low, high = min(low, _quotient(top, bottom)), max(high, _quotient(top, bottom))
+    if not restrict(s, result, low, high):
+        return False
+    # The remainder leads away from zero, and is smaller than the divisor.
+    low, high = _product_bounds(s, result, right)
+    rest = _farthest(s, right) - 1
+    if not restrict(s, left, low if low > 0 else low - rest, high if high < 0 else high + rest):
+        return False
+    least = _nearest(s, left) // (_farthest(s, result) + 1) + 1
+    most = _farthest(s, left) // _nearest(s, result) if _nearest(s, result) else HUGE
+    return _restrict_magnitude(s, right, least, most)
+
+
+@propagator(Modulo)
+def propagate_modulo(s: State, c: int) -> bool:
+    result, left, right = _operands(s, c)
+    s.work += 60
+    if not _restrict_magnitude(s, right, _nearest(s, result) + 1, HUGE):
+        return False
+    rest = _farthest(s, right) - 1
+    low, high = max(min(lower(s, left), 0), -rest), min(max(upper(s, left), 0), rest)
+    if not restrict(s, result, low, high):
+        return False
+    low = lower(s, result) if lower(s, result) > 0 else -HUGE
+    if not restrict(s, left, low, upper(s, result) if upper(s, result) < 0 else HUGE):
+        return False
+    if not is_fixed(s, right) or lower(s, left) < 0 < upper(s, left):
+        return True
+    # By symmetry, the dividend is now taken to be at least 0.
+    sign, divisor = -1 if lower(s, left) < 0 else 1, _farthest(s, right)
+    low, high = signed_lower(s, left, sign), signed_upper(s, left, sign)
+    least, most = max(signed_lower(s, result, sign), 0), signed_upper(s, result, sign)
+    first, last = low - low % divisor, high - high % divisor  # multiples of the divisor
+    if first == last and not signed_restrict(s, result, sign, low - first, high - last):
+        return False
+    first += divisor if low - first > most else 0
+    last -= divisor if high - last < least else 0
+    return signed_restrict(s, left, sign, min(first, HUGE) + least, last + most)

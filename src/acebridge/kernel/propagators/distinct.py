@@ -1,12 +1,71 @@
 """AllDifferent as one constraint: as strong as pairwise `!=`, or fully arc consistent."""
 
+from collections.abc import Iterator
+
+import numpy as np
+
+from acebridge.kernel.agenda import Agenda, next_change
+from acebridge.kernel.bounds import exclude, is_fixed, lower
+from acebridge.kernel.densities import Densities, density_at
 from acebridge.kernel.domains import first, has, remove, symbol, universe, values
-from acebridge.kernel.marks import compiled, inline
+from acebridge.kernel.marks import inline
+from acebridge.kernel.registry import (
+    Event,
+    Layout,
+    Posting,
+    Trait,
+    density_of,
+    encoder,
+    propagator,
+)
 from acebridge.kernel.state import State
+from acebridge.kernel.struct import Ints
+from acebridge_problems import AllDifferent, Clause, Constraint
 
 
-@compiled
-def propagate_distinct(s: State, c: int) -> bool:
+class Matching(State, need="matching"):
+    matching: Ints  # by member, a symbol
+    holder: Ints  # by symbol, the member that it is matched to, or -1
+
+    def allocate(self) -> None:
+        self.matching = np.full(len(self.member), -1)
+        self.holder = np.full(self.slot_symbol.max(initial=0) + 1, -1)
+
+
+@encoder(AllDifferent, holes=lambda constraint: constraint.scope)
+def encode(constraint: AllDifferent, layout: Layout) -> Iterator[Posting | Constraint]:
+    """For one that the network does not turn into arcs."""
+    scope = constraint.scope
+    if len(set(scope)) < len(scope):
+        yield Clause((), (), ())
+    elif any(map(layout.is_wide, scope)):
+        yield Posting(propagate_distinct_values, scope)
+    elif len(scope) > 1:
+        yield Posting(propagate_distinct, scope)
+
+
+@propagator(wakes_on=Event.FIXED, traits=Trait.INCREMENTAL | Trait.FULL_STRENGTH, rank=5)
+def propagate_distinct_values(s: Agenda, c: int) -> bool:
+    """As strong as pairwise `!=`, on any variables."""
+    member = next_change(s, c)
+    while member >= 0:
+        if is_fixed(s, s.member[member]):
+            taken = lower(s, s.member[member])
+            s.work += 8 * (s.scope_start[c + 1] - s.scope_start[c])
+            for other in range(s.scope_start[c], s.scope_start[c + 1]):
+                if other != member and not exclude(s, s.member[other], taken):
+                    return False
+        member = next_change(s, c)
+    return True
+
+
+@propagator(wakes_on=Event.DOMAIN, traits=Trait.DEFERRED | Trait.FULL_STRENGTH, rank=90)
+def propagate_distinct(s: Matching, c: int) -> bool:
+    return _keep_matchable(s, c) if s.whole_cliques else _remove_assigned(s, c)
+
+
+@inline
+def _remove_assigned(s: Matching, c: int) -> bool:
     """Remove the values of assigned variables from the others."""
     start, end = s.scope_start[c], s.scope_start[c + 1]
     taken, count, consistent = s.scratch, 0, True
@@ -28,8 +87,8 @@ def propagate_distinct(s: State, c: int) -> bool:
     return consistent
 
 
-@compiled
-def propagate_matching(s: State, c: int) -> bool:
+@inline
+def _keep_matchable(s: Matching, c: int) -> bool:
     """Régin (1994): keep the values that belong to some matching of all the variables."""
     start, end = s.scope_start[c], s.scope_start[c + 1]
     for member in range(start, end):
@@ -49,7 +108,7 @@ def propagate_matching(s: State, c: int) -> bool:
 
 
 @inline
-def _augment(s: State, c: int, unmatched: int) -> bool:
+def _augment(s: Matching, c: int, unmatched: int) -> bool:
     """Breadth-first search for a free value. Scratch holds the queue, then each one's parent."""
     queue, parent = 0, s.scope_start[c + 1] - 2 * s.scope_start[c]
     for member in range(s.scope_start[c], s.scope_start[c + 1]):
@@ -75,7 +134,7 @@ def _augment(s: State, c: int, unmatched: int) -> bool:
 
 
 @inline
-def _prune(s: State, c: int) -> None:
+def _prune(s: Matching, c: int) -> None:
     """x may take y's value if y can move on: towards a free value, or round a cycle back to x.
 
     One pass of the path-based algorithm for strong components finds both. A free value is
@@ -117,7 +176,7 @@ def _prune(s: State, c: int) -> None:
 
 
 @inline
-def _successor(s: State, c: int, node: int, cursor: int) -> int:
+def _successor(s: Matching, c: int, node: int, cursor: int) -> int:
     """The next node that `node` leads to, or -1. `scratch[cursor]` says how far it has got."""
     start, sink = s.scope_start[c], s.scope_start[c + 1] - s.scope_start[c]
     a = s.scratch[cursor]
@@ -132,3 +191,24 @@ def _successor(s: State, c: int, node: int, cursor: int) -> int:
     s.scratch[cursor] = a + 1
     rival = s.holder[symbol(s, x, a)]
     return sink if rival < 0 else rival - start
+
+
+@density_of(propagate_distinct)
+def _densities(s: Densities, c: int) -> None:
+    """The chance that no other unassigned variable takes the value."""
+    for member in range(s.scope_start[c], s.scope_start[c + 1]):
+        for a in values(s, s.member[member]):
+            s.by_symbol[symbol(s, s.member[member], a)] = 1
+    for member in range(s.scope_start[c], s.scope_start[c + 1]):
+        x = s.member[member]
+        for a in values(s, x):
+            s.by_symbol[symbol(s, x, a)] *= _declines(s, x)
+    for member in range(s.scope_start[c], s.scope_start[c + 1]):
+        x = s.member[member]
+        for a in values(s, x):
+            s.density[density_at(s, member) + a] = s.by_symbol[symbol(s, x, a)] / _declines(s, x)
+
+
+@inline
+def _declines(s: Densities, x: int) -> float:
+    return 1 - 1 / s.size[x] if s.size[x] > 1 else 1.0

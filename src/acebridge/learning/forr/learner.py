@@ -12,6 +12,7 @@ import numpy as np
 from acebridge.engine.program import Panel
 from acebridge.heuristic import Heuristic, parse_heuristic
 from acebridge.heuristic.model import SUBJECTS
+from acebridge.kernel.commands import Kernel
 from acebridge.kernel.state import State
 from acebridge.learning.forr import language
 from acebridge.learning.forr.hierarchy import Electorate, assemble
@@ -45,7 +46,7 @@ class Knowledge:
 
 class _Attempt(NamedTuple):
     run: Run
-    state: State
+    state: Kernel
     electorates: list[Electorate]
     subsets: list[Array]
 

@@ -2,15 +2,17 @@
 
 import time
 from dataclasses import dataclass, replace
+from itertools import repeat
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from acebridge.engine.mac import run_search
 from acebridge.engine.program import Panel
+from acebridge.engine.searches.turns import Turns
 from acebridge.engine.start import new_state
 from acebridge.heuristic import Heuristic
+from acebridge.kernel.commands import Kernel
 from acebridge.kernel.state import State
 from acebridge.kernel.voting import NEUTRAL, STRONGEST
 from acebridge.solver import Options, Run
@@ -24,14 +26,15 @@ def attempt(
     options: Options,
     seconds: float | None = None,
     panel: Panel = ((), ()),
-) -> tuple[Run, State]:
+) -> tuple[Run, Kernel]:
     """A search that is timed, and limited to `seconds`, in processor time."""
-    s = new_state(network, heuristic, options.seed, options.propagation or "arc", panel)
+    s = new_state(network, heuristic, options.seed, options.propagation, panel)
     began = time.process_time()
     if seconds is None:
-        run = run_search(s, heuristic, options, time.perf_counter())
+        turns = Turns(network, options)
     else:
-        run = run_search(s, heuristic, replace(options, timeout=seconds), began, time.process_time)
+        turns = Turns(network, replace(options, timeout=seconds), time.process_time)
+    run = turns.run(repeat(turns.tree(heuristic, s)))
     run.seconds = time.process_time() - began
     return run, s
 
@@ -56,7 +59,7 @@ class Decisions:
         return replace(self, strengths=joined, work=np.column_stack([self.work, work]))
 
 
-def read_decisions(s: State, subject: int, advisors: int) -> Decisions:
+def read_decisions(s: Kernel, subject: int, advisors: int) -> Decisions:
     """After a solution, the path to it. After a refutation, its last branch, taken as correct."""
     if s.solutions:
         length = min(s.depth, s.trace_depth - 1)

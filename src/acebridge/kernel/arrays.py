@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from acebridge.kernel.struct import Ints
+from acebridge_problems import ANY
 
 
 def starts(lengths: ArrayLike) -> Ints:
@@ -45,3 +46,31 @@ def aligned(count: int, dtype: DTypeLike, fill: float | None = 0) -> NDArray[Any
     if fill is not None:
         room.fill(fill)
     return room[-room.ctypes.data % 64 // width :][:count]
+
+
+def empty(count: int) -> Ints:
+    """The system commits only the pages that are used, so room for the worst case costs nothing."""
+    return np.empty(count, np.int64)
+
+
+def zeros(count: int) -> Ints:
+    return np.zeros(count, np.int64)
+
+
+def longest(start: Ints) -> int:
+    """The length of the longest piece."""
+    return int(np.diff(start).max(initial=0))
+
+
+def grown(array: NDArray[Any], used: int, count: int) -> NDArray[Any]:
+    """A longer array that starts with the `used` items of this one."""
+    longer = np.empty(count, array.dtype)
+    longer[:used] = array[:used]
+    return longer
+
+
+def places_in(universe: Ints, column: Ints) -> Ints:
+    """Each value's place; `len(universe)` for `*`, and one more for a value outside."""
+    size = len(universe)
+    places = np.minimum(np.searchsorted(universe, column), size - 1)
+    return np.where(universe[places] == column, places, size + (column != ANY))

@@ -6,7 +6,7 @@ lowest neighbour that this empties. On failure the domains are those before that
 """
 
 from acebridge.kernel.bits import set_bits
-from acebridge.kernel.domains import schedule, strike, undo, universe, values
+from acebridge.kernel.domains import remove_bits, schedule, undo, universe, values
 from acebridge.kernel.heap import pop
 from acebridge.kernel.marks import compiled, inline
 from acebridge.kernel.state import NOT_EQUAL, State
@@ -23,7 +23,7 @@ def revise_arcs(s: State) -> bool:
         top = s.trail_top
         count_checks(s, x, size)
         s.work += 12 + (size + 1) * (s.arc_end[x] - s.link_start[x])
-        arc = _revise_narrow(s, x) if s.one_word else _revise_wide(s, x)
+        arc = _revise_word(s, x) if s.one_word else _revise_words(s, x)
         note_pick(s, x, s.trail_top > top)
         if arc >= 0:
             undo(s, top)
@@ -44,8 +44,8 @@ def note_pick(s: State, x: int, removed: bool) -> None:
 
 
 @inline
-def _revise_narrow(s: State, x: int) -> int:
-    """`_revise_wide` for domains of one word."""
+def _revise_word(s: State, x: int) -> int:
+    """`_revise_words` for domains of one word."""
     size = s.size[x]
     for arc in range(s.link_start[x], s.arc_end[x]):
         y, rows = s.link_to[arc], s.arc_rows[arc]
@@ -57,7 +57,7 @@ def _revise_narrow(s: State, x: int) -> int:
                 supported |= s.rows[rows + a]
             lost = s.cells[y] & ~supported
         if lost:
-            strike(s, y, y, lost)
+            remove_bits(s, y, y, lost)
             if s.size[y] == 0:
                 return arc
             schedule(s, y)
@@ -65,7 +65,7 @@ def _revise_narrow(s: State, x: int) -> int:
 
 
 @compiled
-def _revise_wide(s: State, x: int) -> int:
+def _revise_words(s: State, x: int) -> int:
     """Remove the neighbours' values that x does not support. Returns a failed arc, or -1."""
     for arc in range(s.link_start[x], s.arc_end[x]):
         if s.size[x] > s.arc_slack[arc]:
@@ -83,7 +83,7 @@ def _revise_wide(s: State, x: int) -> int:
                     if lost == 0:
                         break
             if lost:
-                strike(s, y, s.word_start[y] + word, lost)
+                remove_bits(s, y, s.word_start[y] + word, lost)
         if s.size[y] == 0:
             return arc
         if s.trail_top > before:

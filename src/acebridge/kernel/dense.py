@@ -6,12 +6,16 @@ variable. A second vector flags the variables that wait for revision.
 
 from typing import Any
 
+import numpy as np
+
 from acebridge.kernel import simd
+from acebridge.kernel.arcs import count_checks, note_pick
+from acebridge.kernel.arrays import aligned
 from acebridge.kernel.bits import as_word, lowest_bit, popcount
 from acebridge.kernel.marks import compiled, inline
-from acebridge.kernel.propagators.arcs import count_checks, note_pick
 from acebridge.kernel.simd import lanes16, lanes32, load, store
 from acebridge.kernel.state import State
+from acebridge.kernel.struct import Const, Ints
 
 INDEX_BITS = 10
 """A lane's key is its size above its index, so the layout holds 2**INDEX_BITS variables."""
@@ -19,8 +23,25 @@ _INDEX = 2**INDEX_BITS - 1
 _LARGEST_KEY = 32 << INDEX_BITS | _INDEX
 
 
+class Dense(State):
+    lane_bits: Const[int]  # or 0 for the per-arc layout
+    block_count: Const[int]
+    dense_rows: Ints
+    dense_index: Ints
+    dense_domains: Ints
+    dense_waiting: Ints
+    dense_slack: Ints
+
+    def allocate(self) -> None:
+        if self.lane_bits:
+            lanes = aligned(4 * simd.LANES * self.block_count, np.int64).reshape(4, -1)
+            self.dense_domains, self.dense_waiting = lanes[:2], lanes[2]
+            lanes[3].view(f"u{self.lane_bits // 8}")[: self.variable_count] = self.slack
+            self.dense_slack = lanes[3]
+
+
 @compiled
-def revise_dense(s: State) -> bool:
+def revise_dense(s: Dense) -> bool:
     domains, waiting = s.dense_domains, s.dense_waiting
     rows, slack, index = s.dense_rows, s.dense_slack, s.dense_index
     if s.lane_bits == 16:
@@ -33,7 +54,7 @@ def revise_dense(s: State) -> bool:
 
 
 @inline
-def _fixpoint(s: State, domains: Any, waiting: Any, rows: Any, slack: Any, index: Any) -> bool:
+def _fixpoint(s: Dense, domains: Any, waiting: Any, rows: Any, slack: Any, index: Any) -> bool:
     blocks, lanes = s.block_count, simd.BLOCK_BITS // s.lane_bits
     for x in range(s.variable_count):
         domains[x], waiting[x] = s.cells[x], 0
@@ -89,7 +110,7 @@ def _keys(domains: Any, waiting: Any, slack: Any, indices: Any) -> Any:
 
 
 @inline
-def _blame(s: State, x: int, y: int) -> None:
+def _blame(s: Dense, x: int, y: int) -> None:
     s.victim = y
     if s.has_history:
         arc = s.link_start[x]
@@ -99,7 +120,7 @@ def _blame(s: State, x: int, y: int) -> None:
 
 
 @inline
-def _write_back(s: State, domains: Any, block: int) -> None:
+def _write_back(s: Dense, domains: Any, block: int) -> None:
     top, offset = s.trail_top, block * (simd.BLOCK_BITS // s.lane_bits)
     for x in range(s.variable_count):
         old, new = s.cells[x], as_word(domains[offset + x])

@@ -2,6 +2,7 @@
 
 import ast
 import importlib.util
+import random
 import sys
 from dataclasses import replace
 
@@ -13,9 +14,10 @@ from acebridge.cli import ace
 from acebridge.heuristic import Advisor, Heuristic, Planner, Rule, Shortcut, Stage, parse_heuristic
 from acebridge.heuristic.catalogue import DUALS
 from acebridge.sources import Generated
-from acebridge_problems import InputError, parse_class
+from acebridge_problems import InputError, Objective, parse_class
 from hosts import library, search
 from truth import mixed_problem
+from whole import KINDS, random_problem
 
 RANDOM, SQUARE = (
     Generated(parse_class(name), 1, 0).load()
@@ -74,10 +76,14 @@ def test_a_vote_of_every_advisor_fits_and_is_exact(stages, is_beside, tmp_path):
 
 
 def test_a_description_is_kept_whole_beside_the_module(tmp_path):
-    for seed in range(10):
-        problem = mixed_problem(seed)
+    problems = [random_problem(kind, random.Random(1)) for kind in KINDS]
+    for problem in [*problems, *map(mixed_problem, range(10))]:
+        problem.array("row", [2], range(3))
+        problem.column("weight", ["row[1]"], [1.5])
+        problem.objective = Objective(0, True, 0.5, 3)
         kept = exported(tmp_path, "dom", "ortools-cp", problem=problem).DESCRIPTION
-        assert kept.names == problem.names
+        for part in ("names", "auxiliary", "objective", "arrays", "columns", "pairwise"):
+            assert getattr(kept, part) == getattr(problem, part)
         assert list(map(list, kept.domains)) == list(map(list, problem.domains))
         assert repr(kept.constraints) == repr(problem.constraints)
     (tmp_path / "learned.data.json").write_text("[1]")

@@ -8,7 +8,6 @@ from typing import Any
 
 import pychoco._backend as java
 from pychoco._utils import make_int_2d_array, make_intvar_array
-from pychoco.constraints.constraint import Constraint as ChocoConstraint
 from pychoco.model import Model
 
 import acebridge_problems as ap
@@ -89,6 +88,7 @@ class _Builder:
             made.post()
 
     def _constraint(self, c: Constraint) -> Any:
+        """None if nothing is left to post."""
         model, scope = self.model, self._all(c.scope)
         match c:
             case _ if not scope:
@@ -158,7 +158,8 @@ class _Builder:
             self._relations[id(c.tuples)] = c.tuples, copy
         if (copy := self._relations[id(c.tuples)][1]) is not None:
             scope = make_intvar_array(self._all(c.scope))
-            return ChocoConstraint(java.table(model._handle, scope, copy, True, "CT+"), model)
+            java.post(java.table(model._handle, scope, copy, True, "CT+"))
+            return None
         rows = [
             [self._literal(x, a) for x, a in zip(c.scope, row, strict=True) if a != ANY]
             for row in c.tuples.tolist()

@@ -207,5 +207,6 @@ def set_learned_search(
         report.adapted += ("no restarts, since the model learns clauses",)
     elif restarts := heuristic.restarts:
         schedule = restarts.first, restarts.growth, restarts.nogoods or not once
-        report.adapted += () if restarts.nogoods or once else ("restarts keep nogoods",)
+        if not (restarts.nogoods or once):
+            report.adapted += ("restarts keep nogoods",)
     set_search(host.variables, install, schedule)

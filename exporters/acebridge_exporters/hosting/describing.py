@@ -7,7 +7,8 @@ from typing import Any
 from acebridge.solver import Run
 from acebridge_exporters.hosting.host import Report, SearchingHost
 from acebridge_exporters.hosting.probing import check_description, probed
-from acebridge_problems import InputError, Origin, Problem, normal
+from acebridge_problems import InputError, Origin, Problem
+from acebridge_problems.constraints.table import FALSE
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ def described(
             raise InputError("give a variable for each of the description's, auxiliary ones too")
         problem, listed = description, list(range(len(variables)))
     else:
-        problem, listed = probe() or (Problem("model", constraints=[normal.FALSE]), [])
+        problem, listed = probe() or (Problem("model", constraints=[FALSE]), [])
     model = Model(owner, variables, description, listed)
     return replace(problem, origin=Origin(solver, model, complete=False))
 

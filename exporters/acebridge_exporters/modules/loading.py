@@ -11,7 +11,7 @@ import numpy as np
 import acebridge_problems
 from acebridge.heuristic import Heuristic
 from acebridge.heuristic.storage import from_document
-from acebridge_problems import InputError, Problem
+from acebridge_problems import Array, InputError, Objective, Problem
 from acebridge_problems.domains import domain_of
 
 
@@ -43,7 +43,11 @@ def read_data(module: str | PathLike[str], name: str) -> Any:
 
 
 def problem_from(data: dict[str, Any]) -> Problem:
-    problem = Problem(data["name"], auxiliary=set(data["auxiliary"]))
+    problem = Problem(data["name"], auxiliary=set(data["auxiliary"]), pairwise=data["pairwise"])
+    problem.objective = data["objective"] and Objective(**data["objective"])
+    for array in data["arrays"]:
+        problem.arrays[array["name"]] = Array(tuple(array["shape"]), tuple(array["members"]))
+    problem.columns = {column["name"]: dict(column["numbers"]) for column in data["columns"]}
     for variable in data["variables"]:
         problem.names.append(variable["name"])
         values = range(*variable["range"]) if "range" in variable else variable["values"]

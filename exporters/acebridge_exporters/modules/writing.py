@@ -4,7 +4,7 @@ import json
 import logging
 import math
 import textwrap
-from dataclasses import MISSING, fields, is_dataclass, replace
+from dataclasses import MISSING, asdict, fields, is_dataclass, replace
 from importlib.metadata import version
 from typing import Any
 
@@ -166,6 +166,12 @@ def _problem_data(problem: Problem) -> dict[str, Any]:
         "name": problem.name,
         "variables": variables,
         "auxiliary": sorted(problem.auxiliary),
+        "pairwise": problem.pairwise,
+        "objective": problem.objective and asdict(problem.objective),
+        "arrays": [{"name": name, **asdict(array)} for name, array in problem.arrays.items()],
+        "columns": [
+            {"name": name, "numbers": [*own.items()]} for name, own in problem.columns.items()
+        ],
         "constraints": constraints,
         "tables": [{"shape": rows.shape, "rows": rows.tolist()} for _, rows in tables.values()],
     }

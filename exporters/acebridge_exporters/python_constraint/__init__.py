@@ -12,7 +12,8 @@ from acebridge_exporters.hosting import runs
 from acebridge_exporters.hosting.posting import lowered_for
 from acebridge_exporters.hosting.runs import Progress, prepare, require
 from acebridge_exporters.modules.writing import learned_module, plain_module, warn_of
-from acebridge_problems import Origin, Problem, normal
+from acebridge_problems import Origin, Problem
+from acebridge_problems.constraints.table import FALSE
 
 _ABOUT = "A search for python-constraint. Use it as `problem.setSolver(LearnedSolver())`."
 _LEARNED = '''
@@ -84,7 +85,7 @@ class PythonConstraint:
         arguments = arguments_of(model)
         problem = Reading(*arguments[:2]).problem if arguments else Problem("model")
         if arguments is None:
-            problem.constraints.append(normal.FALSE)
+            problem.constraints.append(FALSE)
         problem.origin = Origin(self.name, model)
         return problem
 

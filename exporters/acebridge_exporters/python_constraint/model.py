@@ -12,9 +12,10 @@ from acebridge.solver import Native, Run, Search
 from acebridge_exporters.hosting.probing import needs_constraints
 from acebridge_exporters.hosting.runs import Progress, Stopped, limit
 from acebridge_exporters.python_constraint import search as learned
+from acebridge_exporters.python_constraint import stock
 from acebridge_exporters.python_constraint.reading import Reading
 from acebridge_exporters.python_constraint.search import Checker, Counter, DepthFirst
-from acebridge_exporters.python_constraint.stock import Arguments, Solution, stock_solver
+from acebridge_exporters.python_constraint.stock import Arguments, Solution
 from acebridge_problems import ANY, AllDifferent, Constraint, Problem, Table, limits
 
 
@@ -98,10 +99,7 @@ def stock_solutions(name: str, arguments: Arguments, budget: Budget) -> Iterator
         return True
 
     counted = {key: [(opens, [key]), *own, (passes, [key])] for key, own in vconstraints.items()}
-    solutions: Iterator[Solution] = stock_solver(name).getSolutionIter(
-        domains, constraints, counted
-    )
-    return solutions
+    return stock.solutions((domains, constraints, counted), name)
 
 
 def run(model: Any, problem: Problem, search: Search, progress: Progress) -> Run:

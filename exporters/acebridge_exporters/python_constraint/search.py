@@ -243,7 +243,7 @@ class HeuristicSolver(pc.Solver):  # type: ignore[misc]
             note = f"the stock solver searches, since {error}"
             warnings.warn(note, stacklevel=2)
             self.report.adapted += (note,)
-            return iter(stock.stock_solver().getSolutionIter(domains, constraints, vconstraints))
+            return stock.solutions((domains, constraints, vconstraints))
         if (chosen := self._decision_variables) is not None:
             if unknown := chosen - domains.keys():
                 raise InputError(f"the model has no variable {unknown.pop()!r}")

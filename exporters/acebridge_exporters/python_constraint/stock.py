@@ -33,6 +33,10 @@ def stock_solver(name: str = "default") -> Any:
     return pc.BacktrackingSolver() if name == "backtracking" else pc.Problem().getSolver()
 
 
+def solutions(arguments: Arguments, name: str = "default") -> Iterator[Solution]:
+    yield from stock_solver(name).getSolutionIter(*arguments)
+
+
 @dataclass(frozen=True)
 class Arithmetic:
     """One of the library's sums or products. It compares with `target` if any, or with `bound`."""
@@ -136,7 +140,7 @@ def confirmed(solution: Solution, arguments: Arguments) -> Iterator[Solution]:
     # Every variable gains one constraint, so the solver's order by degree stays as it is.
     guided = {key: [(agrees, [key]), *own] for key, own in vconstraints.items()}
     copies = {key: pc.Domain(own) for key, own in domains.items()}
-    yield from stock_solver().getSolutionIter(copies, constraints, guided)
+    return solutions((copies, constraints, guided))
 
 
 def column_order(arguments: Arguments) -> list[Hashable]:

@@ -80,7 +80,8 @@ def test_each_setting_reaches_the_learner(change):
 def test_analysis_adopts_a_planner_where_it_pays():
     # Lexical order refutes the four pigeons again for each colouring of the pair.
     constraints = [AllDifferent((0, 1)), AllDifferent((2, 3, 4, 5))]
-    composed = [network_of(Problem("p", list("xyabcd"), [range(3)] * 6, constraints))] * 5
+    problem = Problem("p", list("xyabcd"), [range(3)] * 6, constraints, pairwise=True)
+    composed = [network_of(problem)] * 5
     learner = Learner(Settings((), ties="lexical", steps=200), Options())
     learner.analyse(composed, ["planners"], "failures")
     assert learner.heuristic().planners

@@ -74,6 +74,20 @@ class Builder(Protocol):
     def expect(self, steps: int) -> None: ...
 
 
+@dataclass(frozen=True)
+class Block:
+    """A named view of a scope that consists of `count` lists of one length."""
+
+    index: int
+    count: int
+
+    def __get__(self, constraint: Constraint | None, kind: type) -> Scope:
+        if constraint is None:  # asked of the class, as `help` does
+            return ()
+        length = len(constraint.scope) // self.count
+        return constraint.scope[self.index * length : (self.index + 1) * length]
+
+
 def split(items: Sequence[Item], parts: int) -> list[Sequence[Item]]:
     """So many slices of equal length. Fewer than `parts` items may be left over at the end."""
     length = len(items) // parts

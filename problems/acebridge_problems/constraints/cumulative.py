@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from acebridge_problems.constraints.base import (
+    Block,
     Builder,
     Constraint,
-    Scope,
     all_present,
     listed,
     never_negative,
@@ -31,21 +31,10 @@ class Cumulative(Constraint):
     until just before `start + size`, so one of size 0 uses nothing. The capacity is at least 0.
     """
 
-    @property
-    def starts(self) -> Scope:
-        return tuple(split(self.scope, 4)[0])
-
-    @property
-    def sizes(self) -> Scope:
-        return tuple(split(self.scope, 4)[1])
-
-    @property
-    def presences(self) -> Scope:
-        return tuple(split(self.scope, 4)[2])
-
-    @property
-    def demands(self) -> Scope:
-        return tuple(split(self.scope, 4)[3])
+    starts = Block(0, 4)
+    sizes = Block(1, 4)
+    presences = Block(2, 4)
+    demands = Block(3, 4)
 
     @property
     def capacity(self) -> int:

@@ -3,7 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from acebridge_problems.constraints.base import Builder, Constraint, Scope, listed, split, tag
+from acebridge_problems.constraints.base import (
+    Block,
+    Builder,
+    Constraint,
+    listed,
+    split,
+    tag,
+)
 from acebridge_problems.constraints.element import element
 from acebridge_problems.domains import Domain
 from acebridge_problems.terms import Term, call
@@ -20,13 +27,8 @@ class Inverse(Constraint):
     forward_start: int = 0
     backward_start: int = 0
 
-    @property
-    def forward(self) -> Scope:
-        return tuple(split(self.scope, 2)[0])
-
-    @property
-    def backward(self) -> Scope:
-        return tuple(split(self.scope, 2)[1])
+    forward = Block(0, 2)
+    backward = Block(1, 2)
 
     def allows(self, values: Sequence[int]) -> bool:
         forward, backward = split(values, 2)

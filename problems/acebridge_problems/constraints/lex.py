@@ -3,7 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from acebridge_problems.constraints.base import Builder, Constraint, Scope, listed, split, tag
+from acebridge_problems.constraints.base import (
+    Block,
+    Builder,
+    Constraint,
+    listed,
+    split,
+    tag,
+)
 from acebridge_problems.domains import Domain
 from acebridge_problems.terms import Term, call, total
 
@@ -14,13 +21,8 @@ class Lex(Constraint):
 
     strict: bool = False
 
-    @property
-    def left(self) -> Scope:
-        return tuple(split(self.scope, 2)[0])
-
-    @property
-    def right(self) -> Scope:
-        return tuple(split(self.scope, 2)[1])
+    left = Block(0, 2)
+    right = Block(1, 2)
 
     def allows(self, values: Sequence[int]) -> bool:
         left, right = map(tuple, split(values, 2))

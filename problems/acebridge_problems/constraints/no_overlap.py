@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from acebridge_problems.constraints.base import (
+    Block,
     Builder,
     Constraint,
-    Scope,
     all_present,
     listed,
     never_negative,
@@ -29,17 +29,9 @@ class NoOverlap(Constraint):
 
     zero_counts: bool = False
 
-    @property
-    def starts(self) -> Scope:
-        return tuple(split(self.scope, 3)[0])
-
-    @property
-    def sizes(self) -> Scope:
-        return tuple(split(self.scope, 3)[1])
-
-    @property
-    def presences(self) -> Scope:
-        return tuple(split(self.scope, 3)[2])
+    starts = Block(0, 3)
+    sizes = Block(1, 3)
+    presences = Block(2, 3)
 
     def allows(self, values: Sequence[int]) -> bool:
         tasks = sorted(
@@ -84,25 +76,11 @@ class NoOverlap2D(Constraint):
 
     zero_counts: bool = False
 
-    @property
-    def xs(self) -> Scope:
-        return tuple(split(self.scope, 5)[0])
-
-    @property
-    def widths(self) -> Scope:
-        return tuple(split(self.scope, 5)[1])
-
-    @property
-    def ys(self) -> Scope:
-        return tuple(split(self.scope, 5)[2])
-
-    @property
-    def heights(self) -> Scope:
-        return tuple(split(self.scope, 5)[3])
-
-    @property
-    def presences(self) -> Scope:
-        return tuple(split(self.scope, 5)[4])
+    xs = Block(0, 5)
+    widths = Block(1, 5)
+    ys = Block(2, 5)
+    heights = Block(3, 5)
+    presences = Block(4, 5)
 
     def allows(self, values: Sequence[int]) -> bool:
         boxes = [

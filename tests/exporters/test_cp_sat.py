@@ -185,3 +185,21 @@ def test_a_count_takes_one_worker_under_either_name(name):
     assert (
         acebridge.solve(problem, "dom", "cp-sat", count=True, parameters={name: 2}).solutions == 9
     )
+
+
+@pytest.mark.parametrize(
+    ("arity", "relation", "linear"),
+    [
+        (2, lambda x, y: abs(x - y) > 4, True),
+        (2, lambda x, y: abs(x + y) == 6, True),
+        (2, lambda x, y: (x - y) % 3 == 0, False),
+        (3, lambda x, y, z: x == y - z, True),
+        (3, lambda x, y, z: x == y * z, False),
+    ],
+)
+def test_a_large_table_of_a_sum_is_built_as_that_sum(arity, relation, linear):
+    problem, values = Problem(), [*range(-7, 0), 1, 3, 4, 5, 9, 10]
+    problem.predicate([problem.variable(name, values) for name in "xyz"[:arity]], relation)
+    assert ("table" not in cp_sat.SOLVER.tuning.kinds(problem)) == linear
+    expected = sum(relation(*row) for row in product(values, repeat=arity))
+    assert acebridge.solve(problem, "default", "cp-sat", count=True).solutions == expected

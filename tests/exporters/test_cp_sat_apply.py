@@ -147,7 +147,7 @@ def test_a_minimum_needs_no_negated_copies():
     assert cp_sat.describe(model).constraints == [Minimum((0, 1, 2))]
 
 
-@pytest.mark.parametrize("solver", ["cp-sat"])
+@pytest.mark.parametrize("solver", ["ace", "cp-sat"])
 def test_a_wide_domain_keeps_its_holes(solver):
     model = cp_model.CpModel()
     spans = [[-(10**12), -7], [5, 10**6], [10**9, 10**12]]

@@ -29,7 +29,7 @@ def test_apply_changes_no_answer():
     assert counts[checks.SAME] >= 297 and counts.keys() <= {checks.SAME, checks.UNFINISHED}
 
 
-@pytest.mark.parametrize("solver", ["cp-sat"])
+@pytest.mark.parametrize("solver", ["ace", "cp-sat"])
 def test_the_problem_that_is_read_has_the_models_answer(solver):
     check = partial(checks.check_solver, solver=solver)
     counts = outcomes(check, range(300), {}, harmless=[checks.PLAIN_WRONG])

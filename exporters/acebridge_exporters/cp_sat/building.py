@@ -1,15 +1,21 @@
 """A Problem as a CpModel. Variable x of the one is variable x of the other."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, reduce
+from itertools import product
 from typing import Any
 
+import numpy as np
 from ortools.sat.python import cp_model
 
 import acebridge_problems as ap
 from acebridge_exporters.cp_sat.plan import WHOLE
-from acebridge_problems.domains import between, contains, magnitude
+from acebridge_problems.domains import as_array, between, contains, magnitude
+
+_LARGE_TABLES = range(128, 2**20)
+"""Combinations of values for which a table is examined."""
 
 
 def build_model(problem: ap.Problem) -> cp_model.CpModel:
@@ -38,6 +44,29 @@ def _domain(values: ap.Domain) -> Any:
 
 def _negation(literal: Any) -> Any:
     return not literal if isinstance(literal, bool) else ~literal
+
+
+def _as_sum(table: ap.Table, domains: list[ap.Domain]) -> tuple[list[int], list[Any]] | None:
+    """Signs and spans, if a large table only keeps a sum such as `x - y` in one or two spans.
+
+    Readers tabulate arithmetic, but CP-SAT makes a clause of each row and is then far slower.
+    """
+    cells, largest = math.prod(map(len, domains)), max(map(magnitude, domains))
+    if not (2 <= len(domains) <= 3 and cells in _LARGE_TABLES and largest < 2**59):
+        return None
+    axes = list(map(as_array, domains))
+    rows = table.tuples[np.all(list(map(np.isin, table.tuples.T, axes)), axis=0)]
+    allowed = np.full(list(map(len, axes)), not table.supports)
+    allowed[tuple(map(np.searchsorted, axes, rows.T))] = table.supports
+    for others in product((-1, 1), repeat=len(axes) - 1):
+        signs = [1, *others]
+        sums = reduce(np.add.outer, map(np.multiply, signs, axes))
+        good, bad = np.unique(sums[allowed]), np.unique(sums[~allowed])
+        if len(good) and not np.isin(good, bad).any():
+            spans = np.split(good, np.flatnonzero(np.diff(np.searchsorted(bad, good))) + 1)
+            if len(spans) <= 2:
+                return signs, [span[[0, -1]].tolist() for span in spans]
+    return None
 
 
 class _Builder:
@@ -160,7 +189,9 @@ class _Builder:
         model, rows = self.model, table.tuples.tolist()
         if ap.ANY not in table.tuples:
             scope = [self.variables[x] for x in table.scope]
-            if table.supports:
+            if found := _as_sum(table, [self.domains[x] for x in table.scope]):
+                self._in_spans(cp_model.LinearExpr.weighted_sum(scope, found[0]), found[1])
+            elif table.supports:
                 model.add_allowed_assignments(scope, rows)
             else:
                 model.add_forbidden_assignments(scope, rows)
@@ -172,6 +203,12 @@ class _Builder:
         else:
             for match in matches:
                 model.add_bool_or(list(map(_negation, match)))
+
+    def _in_spans(self, total: Any, spans: list[list[int]]) -> None:
+        """With one constraint on a domain with a hole, CP-SAT's presolve can lose all solutions."""
+        first = self.model.new_bool_var("") if len(spans) == 2 else None
+        for span, chosen in zip(spans, [[]] if first is None else [[first], [~first]], strict=True):
+            self.model.add_linear_constraint(total, *span).only_enforce_if(chosen)
 
     def _equal_to(self, expression: Any, domain: Any) -> Any:
         variable = self.model.new_int_var_from_domain(domain, "")

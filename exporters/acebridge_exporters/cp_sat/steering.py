@@ -95,10 +95,13 @@ def steer(
 def _order(
     heuristic: Heuristic, problem: Problem, fitting: Fitting, seed: int, deadline: float | None
 ) -> Order:
-    if deadline is not None and time.perf_counter() >= deadline:
+    seconds = None if deadline is None else deadline - time.perf_counter()
+    if seconds is not None and seconds <= 0:
         fitting.drop_order("reading the model took all the time allowed")
         return Order()
-    order = static_order(problem, heuristic, seed, fitting.plan.dive, fitting.plan.rest)
+    order = static_order(
+        problem, heuristic, seed, fitting.plan.dive, fitting.plan.rest, seconds=seconds
+    )
     order.work += _READING_WORK * sum(len(c.scope) for c in problem.constraints)
     fitting.after_dive(len(problem.names), order.dived)
     ranks = heuristic.deliberates or any(stage.values for stage in heuristic.stages)

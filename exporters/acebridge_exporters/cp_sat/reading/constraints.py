@@ -187,7 +187,7 @@ class Constraints:
         terms = [*variables.terms(start), *length, *variables.terms(end, -1)]
         self.logic.relate(terms, "==", end.offset - start.offset - size.offset, enforced)
         if enforced and variables.extremes(length)[0] + size.offset < 0:
-            self.logic.relate(length, ">=", -size.offset, enforced)
+            self.logic.relate(variables.terms(size, -1), "<=", size.offset, enforced)
 
     def _task(self, index: int) -> tuple[int, int, list[int]]:
         """The start and size of an interval, and the literals that make it present."""

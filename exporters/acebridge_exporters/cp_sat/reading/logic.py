@@ -15,12 +15,14 @@ from acebridge_problems import (
     ANY,
     AllDifferent,
     ConditionalLinear,
+    Constraint,
     ExactlyOne,
     Linear,
     Table,
     limits,
     normal,
 )
+from acebridge_problems.constraints import Relation
 from acebridge_problems.domains import Integers, as_array
 from acebridge_problems.views import Derived
 
@@ -178,8 +180,12 @@ class Logic:
                 self._conditional([(beyond, 1)], Linear((x,), (-1,), "<=", -below - 1))
             self._conditional([(beyond, 1), *conditions], Linear((x,), (-1,), "<=", -above))
 
-    def relate(self, terms: Terms, relation: str, bound: int, enforced: list[int]) -> None:
-        constraint = normal.linear(terms, relation, bound)
+    def relate(self, terms: Terms, relation: Relation, bound: int, enforced: list[int]) -> None:
+        constraint: Constraint
+        if len(factors := dict(terms)) == len(terms) > 0 and all(factors.values()):
+            constraint = Linear(tuple(factors), tuple(factors.values()), relation, bound)
+        else:  # merging terms takes a third of the time that a job shop takes to read
+            constraint = normal.linear(terms, relation, bound)
         if not isinstance(constraint, Linear):  # no variable is left
             if not constraint.allows(()):
                 self.clause([], enforced)

@@ -148,7 +148,10 @@ class Variables:
 
     def terms(self, body: Any, sign: int = 1) -> Terms:
         """Of any message with `vars` and `coeffs`."""
-        pairs = zip(body.vars[:], body.coeffs[:], strict=True)
+        own = body.vars
+        if len(own) <= 1:  # most are, and indexing is several times quicker than slicing
+            return [(self.plain(own[0]), sign * body.coeffs[0])] if own else []
+        pairs = zip(own[:], body.coeffs[:], strict=True)
         return [(self.plain(variable), sign * factor) for variable, factor in pairs]
 
     def expression(self, expression: Any, by_value: bool = False) -> int:

@@ -56,8 +56,16 @@ class Structure:
     """Groups of literals `(variable, value)` of which exactly one holds."""
     shares: list[tuple[int, float]] = field(default_factory=list)
     """A variable, and the part of some capacity that each unit of it takes."""
-    indicators: list[tuple[int, int]] = field(default_factory=list)
-    """An auxiliary 0/1 variable, and the one variable on which it depends."""
+    indicators: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))
+    """For a variable, the auxiliary 0/1 variables that tell something of its value."""
 
     def mark(self, place: str, variables: Iterable[int]) -> None:
         self.places[place].update(variables)
+
+    def note_pair(self, scope: Sequence[int]) -> None:
+        """A table or a clause on a variable and an auxiliary 0/1 variable defines an indicator."""
+        if len(scope) == 2:
+            for flag, owner in (scope, scope[::-1]):
+                is_flag = flag in self.auxiliary and self.domains[flag] == range(2)
+                if is_flag and not (owner in self.auxiliary and self.domains[owner] == range(2)):
+                    self.indicators[owner].add(flag)

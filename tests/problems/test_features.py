@@ -142,6 +142,16 @@ def test_shares_of_bins_and_resources(xcsp3):
     assert roles(problem)[:5] == ["b", "b", "b", "s", "s"]
 
 
+def test_regret_of_a_variable_with_an_indicator_for_each_value():
+    problem = Problem()
+    x = problem.variable("x", range(3))
+    flags = [problem.auxiliary_variable(range(2)) for _ in range(3)]
+    for value, flag in enumerate(flags):
+        problem.table([x, flag], [(a, int(a == value)) for a in range(3)])
+    problem.minimise(flags, [9, 2, 5])
+    assert FEATURES["regret"].column(problem)[x] == 3
+
+
 def test_a_changed_problem_is_analysed_again():
     problem = Problem()
     a, b = problem.array("x", 2, range(9))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from acebridge_problems.constraints.base import Constraint
 from acebridge_problems.domains import Domain, kept
+from acebridge_problems.structure import Structure
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,3 +23,6 @@ class Clause(Constraint):
     def narrow(self, domains: Sequence[Domain]) -> Iterator[tuple[int, Domain]]:
         if self.equal == (True,):
             yield self.scope[0], kept(domains[self.scope[0]], self.values)
+
+    def describe(self, structure: Structure) -> None:
+        structure.note_pair(self.scope)

@@ -37,10 +37,7 @@ class Table(Constraint):
                     yield x, kept(domains[x], np.unique(column).tolist())
 
     def describe(self, structure: Structure) -> None:
-        if len(self.scope) == 2:
-            for flag, owner in (self.scope, self.scope[::-1]):
-                if flag in structure.auxiliary and structure.domains[flag] == range(2):
-                    structure.indicators.append((flag, owner))
+        structure.note_pair(self.scope)
 
     def slopes(self, x: int, cost: float, domains: Sequence[Domain]) -> Iterator[Slope]:
         """The slope of the least-squares line through the tuples, for each other variable."""

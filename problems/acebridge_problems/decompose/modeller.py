@@ -84,7 +84,7 @@ class Modeller(Decomposer):
         sizes = [len(self.domain(arg)) for arg in term.args]
         if len(sizes) != 2 or is_linear(term) or not self._fits(term):
             return False
-        return math.prod(sizes) > _TABULATED
+        return math.prod(sizes) > (_TABULATED // 64 if self.compact else _TABULATED)
 
     def _fits(self, term: Call) -> bool:
         low, high = self.bounds(term)

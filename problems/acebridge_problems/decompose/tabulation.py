@@ -134,6 +134,8 @@ class SparingTabulator(Tabulator):
             return super()._most(term, parts, as_function)
         if columns <= 2:
             return _TINY if as_function else _MEDIUM
+        if is_linear(term) or (isinstance(term, Call) and term.op == "mul"):  # one constraint
+            return min(_TINY // 4, super()._most(term, parts, as_function))
         return min(4 * _TINY, super()._most(term, parts, as_function))
 
 

@@ -84,8 +84,8 @@ def share(problem: Problem) -> Floats:
         own[x] += part
     # A variable that picks a bin has no weight itself: the indicators of its values have.
     numbers = own.copy()
-    for flag, owner in structure.indicators:
-        numbers[owner] = max(numbers[owner], own[flag])
+    for owner, flags in structure.indicators.items():
+        numbers[owner] = own[[owner, *flags]].max()
     return numbers
 
 
@@ -108,6 +108,11 @@ def regret(problem: Problem) -> Floats:
             for (x, _), price in zip(literals, prices, strict=True):
                 lost = (second if price == best else best) - price
                 regrets[x] = max(lost, regrets.get(x, lost))
+    # A variable that stands for a whole choice has the regret of its cheapest value.
+    for owner, flags in analysis.structure.indicators.items():
+        if len(flags) == len(problem.domains[owner]) > 1:
+            best, second = heapq.nsmallest(2, (costs[flag] for flag in flags))
+            regrets[owner] = second - best
     numbers = np.zeros(len(problem.names))
     numbers[list(regrets)] = list(regrets.values())
     return numbers

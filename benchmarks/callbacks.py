@@ -41,18 +41,18 @@ IN_A_CALLBACK = {
 
 def read_as_we_do(sync):
     size, values, domains = sync.host.size, sync.host.values, sync.domains
-    return [values(h, domains[x]) for x, h in sync.free.items() if size(h) != len(domains[x])]
+    return [values(h, domains[x]) for x, h in sync._listed.items() if size(h) != len(domains[x])]
 
 
 def read_classic(sync):
     domains, variables = sync.domains, sync.host.variables
-    changed = [x for x in sync.free if variables[x].Size() != len(domains[x])]
+    changed = [x for x in sync._listed if variables[x].Size() != len(domains[x])]
     return [[a for a in domains[x] if variables[x].Contains(a)] for x in changed]
 
 
 def read_choco(sync):
     """It has no public way to ask for a size."""
-    return [sync.host.variables[x].get_domain_values() for x in sync.free]
+    return [sync.host.variables[x].get_domain_values() for x in sync._listed]
 
 
 PUBLIC = {"ortools-cp": read_classic, "choco": read_choco, "python-constraint": read_as_we_do}

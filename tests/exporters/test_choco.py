@@ -120,3 +120,19 @@ def test_the_users_later_search_is_kept():
     choco.apply("dom", [first])
     solver.set_input_order_ub_search(first, model.intvar(0, 1))
     assert solver.find_solution().get_int_val(first) == 3
+
+
+@pytest.mark.parametrize("size", [12, 5000])
+@pytest.mark.parametrize("hinted", [False, True])
+def test_variables_with_only_bounds_keep_their_solutions(size, hinted):
+    model = pychoco.Model()
+    xs = [model.intvar(0, size, bounded_domain=not hinted) for _ in range(2)]
+    xs.append(model.intvar(0, 3))
+    model.scalar(xs, [1, 1, 1], "=", size).post()
+    model.scalar(xs, [1, 0, -2], "=", 1).post()
+    xs.append(free := model.intvar(0, size, bounded_domain=not hinted))
+    choco.apply("max: index; value min: random", xs)
+    if hinted:
+        model.get_solver().add_hint(free, 4)
+    found = listed(model.get_solver().find_all_solutions(), xs)
+    assert len(set(found)) == len(found) == 4 * (size + 1)

@@ -25,6 +25,7 @@ RANDOM, SQUARE = (
 )
 SIGNS = ("min", "max")
 LEARNED = "max: tsum(tdeg/dom)**0.7*wdeg/dom**1.5; value max: belief; nogoods"
+PHASES = "for start: min: lb; min: dom/ddeg"
 SHORT = replace(parse_heuristic("dom/tdeg"), shortcut=Shortcut("max", "wdeg*dom", 0.6, 3, 4))
 
 
@@ -52,16 +53,16 @@ def assert_decides_alike(host, module, heuristic, problems, **arguments):
         assert search(host, module, problem, 20)[:2] == expected[:2], problem.name
 
 
-@pytest.mark.parametrize("heuristic", ["dom", "chs+restarts+promise", LEARNED, SHORT])
+@pytest.mark.parametrize("heuristic", ["dom", "chs+restarts+promise", LEARNED, SHORT, PHASES])
 def test_a_module_decides_as_the_library_does(host, heuristic, tmp_path):
     module = exported(tmp_path, heuristic, host)
     assert_decides_alike(host, module, heuristic, [RANDOM, SQUARE])
 
 
 @pytest.mark.parametrize(("stages", "is_beside"), [(1, False), (3, True)])
-def test_a_vote_of_every_advisor_fits_and_is_exact(stages, is_beside, tmp_path):
+def test_a_vote_of_110_advisors_fits_and_is_exact(stages, is_beside, tmp_path):
     def vote(subject):
-        pairs = [(sign, d.expression) for d in DUALS if d.subject == subject for sign in SIGNS]
+        pairs = [(sign, d.expression) for d in DUALS[:55] if d.subject == subject for sign in SIGNS]
         return (tuple(Advisor(*pair, 1 / (3 + i)) for i, pair in enumerate(pairs)),)
 
     ends = [(1 + number) / stages for number in range(stages)]

@@ -138,3 +138,34 @@ def test_gecode_receives_its_own_globals_from_an_export(tmp_path):
     assert f"% objective: {best}" in output
     flat = (tmp_path / "m.fzn").read_text()
     assert "constraint cumulatives(" in flat and "constraint gecode_circuit(" in flat
+
+
+def wide_schedule(seed, unit):
+    """Three tasks in a window that leaves little slack."""
+    rng, problem = random.Random(seed), ap.Problem("wide")
+    sizes = [unit * rng.randint(1, 3) for _ in range(3)]
+    starts = [problem.variable(f"s{x}", range(sum(sizes) - sizes[x] + 3)) for x in range(3)]
+    problem.no_overlap(starts, sizes)
+    problem.linear(starts[:2], [1, -1], "!=", sizes[1])
+    return problem, sizes
+
+
+@pytest.mark.parametrize("host", ["ortools-cp", "choco"])
+@pytest.mark.parametrize("unit", [30, 10**6])
+def test_wide_variables_are_ordered_by_their_bounds(host, unit):
+    problem, sizes = wide_schedule(0, unit)
+    first = acebridge.solve(problem, "max: index; value max: value", host)
+    assert first.values[2] == sum(sizes) - sizes[2] + 2
+    assert first.nodes <= 3
+
+
+@pytest.mark.parametrize("host", ["ortools-cp", "choco", "python-constraint"])
+@pytest.mark.parametrize("heuristic", ["dom/wdeg", "min: random; value max: random; k-way"])
+def test_wide_variables_keep_every_solution(host, heuristic):
+    problem = ap.Problem()
+    x, y = (problem.variable(name, range(-9, 4200)) for name in "xy")
+    z = problem.variable("z", range(5))
+    problem.linear([x, y], [1, 1], "==", 4190)
+    problem.linear([x, z], [1, -900], "==", 3)
+    problem.linear([y], [1], "!=", 3287)
+    assert acebridge.solve(problem, heuristic, host, count=True).solutions == 4

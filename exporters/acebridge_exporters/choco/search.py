@@ -17,11 +17,10 @@ from pychoco.variables.variable import Variable
 from acebridge.heuristic import Heuristic
 from acebridge.solver import Propagation
 from acebridge_exporters.choco.hooks import set_search
-from acebridge_exporters.hosting.host import Domains, Report
+from acebridge_exporters.hosting.host import Domains, Report, Values, values_or_bounds
 from acebridge_exporters.hosting.safe_callback import safe_callback
 from acebridge_exporters.hosting.search_tracker import SearchTracker
 from acebridge_problems import InputError, Problem
-from acebridge_problems.limits import WIDE
 
 _SEARCHES = {
     "dom": "set_min_dom_lb_search",
@@ -75,10 +74,12 @@ class Variables:
     def note_decision(self) -> None:
         self._failures = self._fail_count()
 
-    def outcome(self, x: int, value: int, before: list[int]) -> tuple[int, bool]:
+    def outcome(self, x: int, value: int, before: Values) -> tuple[int, bool]:
         """Where the user gave a hint for x, Choco tries that in place of our value."""
         if self._fail_count() == self._failures:
             return java.get_intvar_lb(self.handles[x]), True
+        if isinstance(before, range):
+            return value, False
         gone = set(before).difference(self.values(self.handles[x], before))
         return value if value in gone else min(gone, default=value), False
 
@@ -94,20 +95,28 @@ class Variables:
         return size
 
     @staticmethod
-    def values(handle: Any, before: list[int]) -> list[int]:
+    def values(handle: Any, before: Values) -> list[int]:
         array, item = java.get_domain_values(handle), java.int_array_get
         values = [item(array, place) for place in range(java.int_array_length(array))]
         java.chocosolver_handles_destroy(array)
         return values
 
-    def domains(self) -> Domains:
-        """Choco would refute an inner value of a bounded domain for ever, so those are left out."""
-        return [self.values(own, []) if self._is_listed(own) else [] for own in self.handles]
+    @staticmethod
+    def bounds(handle: Any) -> tuple[int, int]:
+        return java.get_intvar_lb(handle), java.get_intvar_ub(handle)
 
-    def _is_listed(self, handle: Any) -> bool:
-        if java.get_intvar_ub(handle) - java.get_intvar_lb(handle) < 2:
-            return True
-        return bool(java.has_enumerated_domain(handle)) and self.size(handle) <= WIDE
+    def domains(self) -> Domains:
+        return list(map(self._domain, self.handles))
+
+    def _domain(self, handle: Any) -> Values:
+        """Choco would refute an inner value of a bounded domain for ever."""
+        low, high = self.bounds(handle)
+        if high - low > 1 and not java.has_enumerated_domain(handle):
+            return range(low, high + 1)
+        return values_or_bounds(low, high, self.size(handle), partial(self.values, handle, []))
+
+    def restrict(self, x: int, low: int, high: int) -> bool:
+        raise TypeError("Choco keeps its own nogoods")
 
     def remove(self, x: int, values: list[int]) -> bool:
         raise TypeError("Choco keeps its own nogoods")

@@ -20,7 +20,7 @@ class Model:
     description: Problem | None
     """The user's. Without one each run probes, as their own would."""
     listed: list[int]
-    """The variables that the Problem has. Probing leaves out those too wide to follow."""
+    """The variables that the Problem has. Probing leaves out those beyond our integers."""
 
     def finish(self, run: Run) -> Run:
         run.values = run.values and [run.values[x] for x in self.listed]

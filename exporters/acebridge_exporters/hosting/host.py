@@ -4,10 +4,22 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
+from acebridge_problems import limits
+
 Decision: TypeAlias = tuple[int, int]
 """A variable and a value."""
-Domains: TypeAlias = list[list[int]]
-"""The host's values by variable. One that we cannot follow, such as a wide one, has none."""
+Values: TypeAlias = list[int] | range
+"""A variable's values, or as a range only its bounds. One that we cannot follow has none."""
+Domains: TypeAlias = list[Values]
+_MOST_LISTED = 2**16
+
+
+def values_or_bounds(low: int, high: int, size: int, listed: Callable[[], list[int]]) -> Values:
+    """How we follow a variable that the host can list."""
+    if max(-low, high) >= limits.MAGNITUDE.most // 2:
+        return []
+    most = limits.WIDE if size == high - low + 1 else _MOST_LISTED
+    return listed() if size <= most else range(low, high + 1)
 
 
 class Host(Protocol):
@@ -17,8 +29,13 @@ class Host(Protocol):
 
     def size(self, handle: Any, /) -> int: ...
 
-    def values(self, handle: Any, before: list[int], /) -> list[int]:
+    def values(self, handle: Any, before: Values, /) -> list[int]:
         """The values that are left. They are among `before`."""
+
+    def bounds(self, handle: Any, /) -> tuple[int, int]: ...
+
+    def restrict(self, x: int, low: int, high: int, /) -> bool:
+        """Keep only these values and propagate. False on a dead end."""
 
     def remove(self, x: int, values: list[int], /) -> bool:
         """Remove the values and propagate. False on a dead end."""
@@ -34,7 +51,7 @@ class SearchingHost(Host, Protocol):
 
     def domains(self) -> Domains: ...
 
-    def outcome(self, x: int, value: int, before: list[int], /) -> tuple[int, bool]:
+    def outcome(self, x: int, value: int, before: Values, /) -> tuple[int, bool]:
         """At a child of the node where we offered x=value: the value tried, and whether it held."""
 
     def can_probe(self) -> bool: ...

@@ -60,7 +60,11 @@ def probed(host: SearchingHost, domains: Domains, report: Report, pairs: bool = 
 def _try_each_value(
     host: SearchingHost, domains: Domains, report: Report
 ) -> dict[tuple[int, int], list[tuple[int, int]]] | None:
-    free = {x: host.handles[x] for x, own in enumerate(domains) if len(own) > 1}
+    free = {
+        x: host.handles[x]
+        for x, own in enumerate(domains)
+        if isinstance(own, list) and len(own) > 1
+    }
     if len(free) * sum(len(domains[x]) for x in free) > MOST_READS:
         return None
     removed: set[tuple[int, int, int, int]] = set()

@@ -81,8 +81,9 @@ class SearchTracker:
                 return Order.RESTART
             if len(sync.path) == depth:
                 x, value = refuted
-                if value in self._host.values(sync.free[x], [value]):
-                    # A host that learns clauses has jumped back to the node itself.
+                if sync.host_has(x, value):
+                    # A host that learns clauses has jumped back to the node itself, or a hint
+                    # was an inner value of a variable that we follow by its bounds.
                     return None if sync.settle() else Order.FAIL
                 return None if sync.enter(x, value, False) else Order.FAIL
             sync.fail(*refuted, False)

@@ -37,7 +37,8 @@ class MiniZinc:
 
         def write_and_run(search: Search, progress: Progress) -> Run:
             written = writable(replace(problem, objective=None) if options.count else problem)
-            annotation, order, adapted = annotate(written, search, options.seed)
+            seconds = options.timeout and options.timeout / 2  # the rest is for the search
+            annotation, order, adapted = annotate(written, search, options.seed, seconds)
             report = progress.report
             report.probes, report.probe_failures = order.probes, order.probe_failures
             report.adapted = tuple(adapted)

@@ -61,7 +61,9 @@ def _settings(heuristic: Heuristic) -> Settings:
     return settings
 
 
-def annotate(problem: Problem, search: Search, seed: int) -> tuple[Annotation, Order, list[str]]:
+def annotate(
+    problem: Problem, search: Search, seed: int, seconds: float | None = None
+) -> tuple[Annotation, Order, list[str]]:
     """The annotation, the order behind it, and what had to be adapted."""
     decisions = [x for x in range(len(problem.names)) if x not in problem.auxiliary]
     if isinstance(search, Native):
@@ -74,7 +76,7 @@ def annotate(problem: Problem, search: Search, seed: int) -> tuple[Annotation, O
     if settings.select != "dom_w_deg" and validated and size > validated.variables:
         adapted.append(f"beyond {validated.variables} variables, dom_w_deg leads the order")
         settings = replace(settings, select="dom_w_deg", values=None)
-    order = static_order(problem, search, seed, settings.dive, settings.rest)
+    order = static_order(problem, search, seed, settings.dive, settings.rest, seconds=seconds)
     if validated and validated.rules_out(size, order.dived):
         return Annotation(decisions), order, ["the order is not used, since its dive ended early"]
     variables = [x for x, _ in order.choices]

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from acebridge.heuristic import Advisor, Heuristic
-from acebridge.heuristic.storage import FORMAT, VERSION
+from acebridge.heuristic.storage import FORMAT, to_document
 from acebridge.solver import Export
 from acebridge_problems import Problem
 
@@ -31,7 +31,8 @@ def learned_module(
     """
     settings = {name: own for name, own in heuristic.settings.items() if name == solver}
     heuristic = replace(heuristic, name="", provenance={}, settings=settings)
-    document = {"format": FORMAT, "version": VERSION, **_without_defaults(heuristic)}
+    document = {"format": FORMAT, "version": to_document(heuristic)["version"]}
+    document |= _without_defaults(heuristic)
     beside: dict[str, Any] = {}
     if "DESCRIPTION" in function and request.problem is not None:
         beside["description"] = _problem_data(request.problem)

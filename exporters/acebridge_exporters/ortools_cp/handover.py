@@ -1,5 +1,6 @@
 """A heuristic for the first levels only, above the solver's own search, which is much cheaper."""
 
+import time
 from dataclasses import replace
 from typing import Any
 
@@ -29,7 +30,9 @@ def shallow_builder(
     description = description or at_root(host, lambda: probed(host, host.domains(), report))
     order = []
     if description:
-        dive = static_order(description, heuristic, seed, again=False)
+        dive = static_order(
+            description, heuristic, seed, again=False, seconds=host.deadline - time.perf_counter()
+        )
         order = [x for x, _ in dive.choices if x < len(host.variables)]
         report.probes += int(dive.probes)
         report.probe_failures += int(dive.probe_failures)

@@ -9,11 +9,10 @@ from ortools.constraint_solver import _pywrapcp, pywrapcp
 
 from acebridge.heuristic import Heuristic
 from acebridge.solver import Propagation
-from acebridge_exporters.hosting.host import Domains, Report
+from acebridge_exporters.hosting.host import Domains, Report, Values, values_or_bounds
 from acebridge_exporters.hosting.safe_callback import safe_callback
 from acebridge_exporters.hosting.search_tracker import Order, SearchTracker
 from acebridge_problems import InputError, Problem
-from acebridge_problems.limits import WIDE
 
 T = TypeVar("T")
 PHASES = {
@@ -57,19 +56,36 @@ class Variables:
         self.get_mark: Callable[[], int] = partial(_pywrapcp.RevInteger_Value, mark)
         self.set_mark: Callable[[int], None] = partial(_pywrapcp.RevInteger_SetValue, mark, solver)
 
-    def values(self, handle: Any, before: list[int]) -> list[int]:
+    def values(self, handle: Any, before: Values) -> list[int]:
         contains = _pywrapcp.IntVar_Contains
         return [value for value in before if contains(handle, value)]
 
-    def outcome(self, x: int, value: int, before: list[int]) -> tuple[int, bool]:
+    def outcome(self, x: int, value: int, before: Values) -> tuple[int, bool]:
         return value, _pywrapcp.IntVar_Contains(self.handles[x], value)
 
     def domains(self) -> Domains:
-        return [sorted(v.DomainIterator()) if v.Size() <= WIDE else [] for v in self.variables]
+        def listed(variable: Any) -> list[int]:
+            return sorted(variable.DomainIterator())
+
+        return [
+            values_or_bounds(each.Min(), each.Max(), each.Size(), partial(listed, each))
+            for each in self.variables
+        ]
+
+    @staticmethod
+    def bounds(handle: Any) -> tuple[int, int]:
+        return _pywrapcp.IntExpr_Min(handle), _pywrapcp.IntExpr_Max(handle)
+
+    def restrict(self, x: int, low: int, high: int) -> bool:
+        return self._holds(partial(self.variables[x].SetRange, low, high))
 
     def remove(self, x: int, values: list[int]) -> bool:
+        return self._holds(partial(self.variables[x].RemoveValues, values))
+
+    @staticmethod
+    def _holds(change: Callable[[], None]) -> bool:
         try:
-            self.variables[x].RemoveValues(values)
+            change()
         except Exception as error:
             if "CP Solver fail" not in str(error):
                 raise

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import constraint as pc
@@ -9,13 +10,12 @@ import constraint as pc
 from acebridge.heuristic import Heuristic
 from acebridge.solver import Propagation
 from acebridge_exporters.hosting.domain_sync import DomainSync
-from acebridge_exporters.hosting.host import Decision, Report
+from acebridge_exporters.hosting.host import Decision, Domains, Report, Values, values_or_bounds
 from acebridge_exporters.hosting.probing import needs_constraints
 from acebridge_exporters.python_constraint import stock
 from acebridge_exporters.python_constraint.reading import Reading
 from acebridge_exporters.python_constraint.stock import Arguments, Constraints, Solution
 from acebridge_problems import InputError, Problem
-from acebridge_problems.limits import WIDE
 
 
 class Counter:
@@ -51,8 +51,20 @@ class Checker:
         self._assigned: list[int] = []
         self._levels: list[tuple[int, list[Any]]] = []
 
-    def values(self, domain: Any, before: list[int]) -> list[int]:
+    def values(self, domain: Any, before: Values) -> list[int]:
         return list(map(domain.code, domain))
+
+    def bounds(self, domain: Any) -> tuple[int, int]:
+        return min(map(domain.code, domain)), max(map(domain.code, domain))
+
+    def domains(self) -> Domains:
+        return [
+            values_or_bounds(*self.bounds(own), len(own), partial(sorted, self.values(own, [])))
+            for own in self.handles
+        ]
+
+    def restrict(self, x: int, low: int, high: int) -> bool:
+        return self.remove(x, [a for a in self.values(self.handles[x], []) if not low <= a <= high])
 
     def push(self) -> None:
         domains = list(self.unassigned.values())
@@ -115,11 +127,11 @@ class DepthFirst:
     def solutions(
         self, problem: Problem, heuristic: Heuristic, seed: int, propagation: Propagation
     ) -> Iterator[Solution]:
-        host, k_way = self._host, heuristic.branching == "k-way"
+        host = self._host
         if not host.close():
             self._counter.failure()
             return
-        domains = [host.values(own, []) if len(own) <= WIDE else [] for own in host.handles]
+        domains = host.domains()
         enforce = propagation != "forward"
         self._sync = sync = DomainSync(
             host, domains, problem, heuristic, seed, propagation, enforce
@@ -135,6 +147,8 @@ class DepthFirst:
                 sync.stop_restarting()
                 yield from self._complete()
             while refuted := self._retract():
+                # The next value of a variable with only bounds may be a hole in its domain.
+                k_way = heuristic.branching == "k-way" and refuted[0] not in sync.by_bounds
                 if not k_way or len(host.handles[refuted[0]]) > 1:
                     break
             else:
@@ -178,7 +192,7 @@ class DepthFirst:
         return self._counted(self._sync.settle())
 
     def _complete(self) -> Iterator[Solution]:
-        """The solutions below this node. Only variables too wide to follow are unassigned."""
+        """The solutions below this node. Only variables that we cannot follow are unassigned."""
         host = self._host
         if not host.unassigned:
             yield host.assignments.copy()

@@ -25,7 +25,7 @@ from pathlib import Path
 import acebridge
 from acebridge.heuristic import CLASSICS
 from acebridge.heuristic.notation import ORDERS
-from acebridge.heuristic.storage import from_document, to_document
+from acebridge.heuristic.storage import to_document
 from acebridge.learning.parameters import LearnerParameters
 from acebridge.learning.task import draw
 from acebridge.sources import Stream, loaded, read_sources
@@ -196,7 +196,7 @@ class Bench:
         learn = partial(
             acebridge.learn, row.small, workers=self.arguments.workers, **journal, **options
         )
-        return from_document(
+        return acebridge.Heuristic.from_document(
             self.kept(("learned", row.small, options), lambda: to_document(learn()))
         )
 
@@ -226,7 +226,8 @@ class Bench:
         seeds = range(1, self.arguments.seeds + 1)
         learned = [self.learned(row, seed, self.arguments.objective) for seed in seeds]
         starts = [
-            from_document(each.provenance.get("start", to_document(each))) for each in learned
+            acebridge.Heuristic.from_document(each.provenance.get("start", to_document(each)))
+            for each in learned
         ]
         results = {each: self.tested(row, each) for each in {*learned, *starts}}
         runs = sorted((results[each] for each in learned), key=lambda run: run[measure])

@@ -12,12 +12,6 @@ OURS = (
 )
 LAYERS = ["acebridge_problems", *(f"acebridge.{x}" for x in OURS.split()), "acebridge_exporters"]
 
-KNOWN = {  # imports that close a cycle, and are being removed
-    ("acebridge.heuristic.model", "acebridge.heuristic.notation"),
-    ("acebridge.heuristic.model", "acebridge.heuristic.notebook"),
-    ("acebridge.heuristic.model", "acebridge.heuristic.storage"),
-}
-
 
 @cache
 def imports():
@@ -56,5 +50,4 @@ def test_no_layer_imports_a_higher_one():
 
 
 def test_there_is_no_import_cycle():
-    graph = {one: {b for b in others if (one, b) not in KNOWN} for one, others in imports().items()}
-    assert len(list(TopologicalSorter(graph).static_order())) == len(graph)
+    assert len(list(TopologicalSorter(imports()).static_order())) == len(imports())

@@ -6,7 +6,17 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from acebridge.builders import Builder
     from acebridge.exporting import export
-    from acebridge.heuristic import Advisor, Heuristic, Restarts, Stage, parse_heuristic
+    from acebridge.heuristic import (
+        Advisor,
+        Dives,
+        Heuristic,
+        Lns,
+        Neighbourhood,
+        Phase,
+        Restarts,
+        Stage,
+        parse_heuristic,
+    )
     from acebridge.learning.api import Interrupted, learn
     from acebridge.learning.parameters import LearnerParameters
     from acebridge.learning.result import Learned
@@ -20,12 +30,16 @@ if TYPE_CHECKING:
 _HOMES = {
     "Advisor": "acebridge.heuristic",
     "Builder": "acebridge.builders",
+    "Dives": "acebridge.heuristic",
     "Heuristic": "acebridge.heuristic",
     "InputError": "acebridge_problems",
     "Interrupted": "acebridge.learning.api",
     "Learned": "acebridge.learning.result",
     "LearnerParameters": "acebridge.learning.parameters",
+    "Lns": "acebridge.heuristic",
+    "Neighbourhood": "acebridge.heuristic",
     "Options": "acebridge.solver",
+    "Phase": "acebridge.heuristic",
     "Problem": "acebridge_problems",
     "Restarts": "acebridge.heuristic",
     "Run": "acebridge.solver",
@@ -42,12 +56,16 @@ _HOMES = {
 __all__ = [
     "Advisor",
     "Builder",
+    "Dives",
     "Heuristic",
     "InputError",
     "Interrupted",
     "Learned",
     "LearnerParameters",
+    "Lns",
+    "Neighbourhood",
     "Options",
+    "Phase",
     "Problem",
     "Restarts",
     "Run",

@@ -20,7 +20,7 @@ _COMMENT_SIGNS = {"minizinc": "%", "latex": "%", "text": "%", "ace": ""}
 """Where it is not `#`."""
 _DATA_FILE = FileKind("an earlier export", re.compile(re.escape(_DATA_START.encode())).match)
 _OPENINGS = {
-    "text": rb"([\w-]+\n)*((value )?(min|max|vote|veto|mandate): |plan m|from 0% |phase )",
+    "text": rb"([\w-]+\n)*(for .+\n)*( *(value )?(min|max|vote|veto|mandate): |plan m|from 0% )",
     "latex": rb"\\begin\{align\*\}",
     "minizinc": rb"(?s).*\nsolve\b",
 }

@@ -24,7 +24,12 @@ WRITERS = {
     },
     "instance": lambda heuristic, path: write_xcsp3(PROBLEM, path),
 }
-TEXTS = ("dom+later+one-component", "dom/wdeg+promise+restarts", "value max: value")
+TEXTS = (
+    "dom+later+one-component",
+    "dom/wdeg+promise+restarts",
+    "for x: min: dom",
+    "value max: value",
+)
 
 
 @pytest.mark.parametrize("name", ["out.txt", "out.py"])

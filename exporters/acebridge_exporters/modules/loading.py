@@ -10,14 +10,13 @@ import numpy as np
 
 import acebridge_problems
 from acebridge.heuristic import Heuristic
-from acebridge.heuristic.storage import from_document
 from acebridge_problems import Array, InputError, Objective, Problem
 from acebridge_problems.domains import domain_of
 
 
 def heuristic_from(data: dict[str, Any]) -> Heuristic:
     """`data` is as in a heuristic file, but a group of Advisors may be `{"min: dom": weight}`."""
-    return from_document(_with_groups_listed(data))
+    return Heuristic.from_document(_with_groups_listed(data))
 
 
 def _with_groups_listed(data: Any) -> Any:

@@ -1,11 +1,11 @@
 """A heuristic as data: Advisors, their expressions, the classic orderings and the file format."""
 
+from acebridge.heuristic.heuristic import Heuristic
 from acebridge.heuristic.model import (
     Advisor,
     Beliefs,
     Dives,
     Group,
-    Heuristic,
     Lns,
     Neighbourhood,
     Phase,

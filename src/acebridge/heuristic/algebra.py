@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 import sympy
 
+from acebridge.heuristic.data import AnyHeuristic, HeuristicData
 from acebridge.heuristic.description import describe_settings, titled_stages
 from acebridge.heuristic.expression import NEIGHBOUR_SUMS, VALUE_FOLDS, Apply, Expression, parse
-from acebridge.heuristic.model import SUBJECTS, Group, Heuristic
+from acebridge.heuristic.model import SUBJECTS, Group
 from acebridge.kernel.metrics import Subject
 from acebridge_problems import InputError
 
@@ -58,7 +59,7 @@ def simplify(text: str, subject: Subject = "variable") -> str:
     return str(simpler)
 
 
-def simplified(heuristic: Heuristic) -> Heuristic:
+def simplified(heuristic: AnyHeuristic) -> AnyHeuristic:
     def tidy(groups: tuple[Group, ...], subject: Subject) -> tuple[Group, ...]:
         return tuple(
             tuple(
@@ -82,7 +83,7 @@ def latex(text: str, subject: Subject = "variable") -> str:
     return str(sympy.latex(formula, symbol_names=names, mul_symbol="dot"))
 
 
-def as_latex(heuristic: Heuristic) -> str:
+def as_latex(heuristic: HeuristicData) -> str:
     """One line for each rule, planner and priority group. It needs amsmath."""
     rows = [_row(rule.action, rule.expression, rule.subject) for rule in heuristic.rules]
     rows += [_row(f"plan {each.direction}", each.expression) for each in heuristic.planners]

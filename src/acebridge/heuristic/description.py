@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from acebridge.heuristic.catalogue import name_of
-from acebridge.heuristic.model import SUBJECTS, Group, Heuristic, Planner, Rule, Stage
+from acebridge.heuristic.data import HeuristicData
+from acebridge.heuristic.model import SUBJECTS, Group, Planner, Rule, Stage
 
 
-def titled_stages(heuristic: Heuristic) -> Iterator[tuple[str, Stage]]:
+def titled_stages(heuristic: HeuristicData) -> Iterator[tuple[str, Stage]]:
     """Its phases and then its stages, each with the variables that it decides."""
     for phase in heuristic.phases:
         decisions = "" if phase.decisions == "assign" else f" ({phase.decisions})"
@@ -20,7 +21,7 @@ def titled_stages(heuristic: Heuristic) -> Iterator[tuple[str, Stage]]:
         begin = stage.end
 
 
-def describe(heuristic: Heuristic) -> str:
+def describe(heuristic: HeuristicData) -> str:
     """One line for each priority group and each setting that is not the default."""
     tiers: list[Rule | Planner] = [*heuristic.rules, *heuristic.planners]
     lines = [name_of(part) or formula(part) for part in tiers]
@@ -36,7 +37,7 @@ def describe(heuristic: Heuristic) -> str:
     return "\n".join([*lines, *describe_settings(heuristic)]) or "min: index"
 
 
-def describe_settings(heuristic: Heuristic) -> Iterator[str]:
+def describe_settings(heuristic: HeuristicData) -> Iterator[str]:
     if any("beliefs" in metric.needs for metric in heuristic.metrics()):
         yield f"beliefs: {heuristic.beliefs.rounds} rounds, damping {heuristic.beliefs.damping:g}"
     if cheap := heuristic.shortcut:
@@ -49,7 +50,7 @@ def describe_settings(heuristic: Heuristic) -> Iterator[str]:
     if restarts := heuristic.restarts:
         nogoods = ", with nogoods" if restarts.nogoods else ""
         yield f"restarts: after {restarts.first} failures, growing {restarts.growth:g}x{nogoods}"
-    plain = Heuristic()
+    plain = HeuristicData()
     for name in ("comments", "recognition", "ties", "branching", "decisions"):
         if getattr(heuristic, name) != getattr(plain, name):
             yield f"{name}: {getattr(heuristic, name)}"

@@ -11,7 +11,8 @@ from rich.text import Text
 
 from acebridge.heuristic import catalogue
 from acebridge.heuristic.description import describe_settings, formula, titled_stages
-from acebridge.heuristic.model import SUBJECTS, Advisor, Heuristic, Planner, Rule, Stage
+from acebridge.heuristic.heuristic import Heuristic
+from acebridge.heuristic.model import SUBJECTS, Advisor, Planner, Rule, Stage
 from acebridge.kernel.metrics import METRICS
 
 _SHORT = {

@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Any, get_args
 
 from acebridge.heuristic.catalogue import PLANNERS, RULES
+from acebridge.heuristic.heuristic import Heuristic
 from acebridge.heuristic.model import (
     Advisor,
     Dives,
     Group,
-    Heuristic,
     Lns,
     Neighbourhood,
     Phase,

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from html import escape
 from typing import Any
 
+from acebridge.heuristic.data import HeuristicData
 from acebridge.heuristic.description import titled_stages
 from acebridge.heuristic.expression import parse
-from acebridge.heuristic.model import SUBJECTS, Heuristic
+from acebridge.heuristic.model import SUBJECTS
 from acebridge.kernel.metrics import Subject
 
 
-def advisor_rows(heuristic: Heuristic) -> Iterator[dict[str, Any]]:
+def advisor_rows(heuristic: HeuristicData) -> Iterator[dict[str, Any]]:
     for title, stage in titled_stages(heuristic):
         for subject in SUBJECTS:
             for priority, group in enumerate(stage.groups(subject), 1):
@@ -25,7 +26,7 @@ def advisor_rows(heuristic: Heuristic) -> Iterator[dict[str, Any]]:
                     }
 
 
-def as_html(heuristic: Heuristic) -> str:
+def as_html(heuristic: HeuristicData) -> str:
     """Each Advisor's formula with its weight in each stage, and then the whole in words."""
     if own_search := heuristic.provenance.get("own search"):  # its order only stands in
         return f"<p>No order: {escape(str(own_search))}</p>"
@@ -49,7 +50,7 @@ def as_html(heuristic: Heuristic) -> str:
     return f"<table>{''.join(lines)}</table>{in_words(heuristic)}"
 
 
-def in_words(heuristic: Heuristic) -> str:
+def in_words(heuristic: HeuristicData) -> str:
     return f'<pre style="white-space:pre-wrap">{escape(str(heuristic))}</pre>'
 
 

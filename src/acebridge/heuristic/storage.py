@@ -8,7 +8,8 @@ from pathlib import Path
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
-from acebridge.heuristic.model import Heuristic, require
+from acebridge.heuristic.data import AnyHeuristic, HeuristicData
+from acebridge.heuristic.model import require
 from acebridge_problems import FileKind, InputError, write_atomically
 
 FORMAT = "acebridge-heuristic"
@@ -25,16 +26,16 @@ def _is_heuristic_file(content: bytes) -> bool:
 HEURISTIC_FILE = FileKind("a heuristic file", _is_heuristic_file)
 
 
-def save(heuristic: Heuristic, path: str | PathLike[str]) -> None:
+def save(heuristic: HeuristicData, path: str | PathLike[str]) -> None:
     write_atomically(path, json.dumps(to_document(heuristic), indent=2) + "\n", HEURISTIC_FILE)
 
 
-def load(path: str | PathLike[str]) -> Heuristic:
+def load(kind: type[AnyHeuristic], path: str | PathLike[str]) -> AnyHeuristic:
     try:
         with open(path, "rb") as file:
             content = file.read(MAX_BYTES + 1)
         require(len(content) <= MAX_BYTES, f"a heuristic file may have at most {MAX_BYTES} bytes")
-        heuristic = from_document(json.loads(content))
+        heuristic = from_document(kind, json.loads(content))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except InputError as error:
@@ -44,16 +45,16 @@ def load(path: str | PathLike[str]) -> Heuristic:
     return replace(heuristic, name=heuristic.name or Path(path).stem)
 
 
-def to_document(heuristic: Heuristic) -> dict[str, Any]:
+def to_document(heuristic: HeuristicData) -> dict[str, Any]:
     """In the oldest format that holds it, so that a study knows a heuristic that it has run."""
-    body, plain = _plain(heuristic), Heuristic()
+    body, plain = _plain(heuristic), HeuristicData()
     if any(getattr(heuristic, name) != getattr(plain, name) for name in _SINCE_VERSION_2):
         return {"format": FORMAT, "version": VERSION, **body}
     older = {name: value for name, value in body.items() if name not in _SINCE_VERSION_2}
     return {"format": FORMAT, "version": 1, **older}
 
 
-def from_document(document: Any) -> Heuristic:
+def from_document(kind: type[AnyHeuristic], document: Any) -> AnyHeuristic:
     require(isinstance(document, dict) and document.get("format") == FORMAT, "not a heuristic file")
     version = build(int, document.get("version"), "its format version")
     require(
@@ -62,7 +63,7 @@ def from_document(document: Any) -> Heuristic:
     )
     require("stages" in document, "it has no 'stages'")
     body = {key: value for key, value in document.items() if key not in ("format", "version")}
-    return build(Heuristic, body, "heuristic")  # type: ignore[no-any-return]
+    return build(kind, body, "heuristic")  # type: ignore[no-any-return]
 
 
 def _plain(value: Any) -> Any:

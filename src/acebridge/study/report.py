@@ -135,10 +135,7 @@ def page(study: Analysis, figures: list["Plot"]) -> str:
         if isinstance(facts.get("result"), dict):
             facts |= {f"result: {key}": value for key, value in facts.pop("result").items()}
         body += [f"<h3>{html_text(label)}</h3>", _facts(facts)]
-        if own := heuristic.provenance.get("own search"):
-            shown = f"<pre>{html_text(str(own))}</pre>"
-        else:
-            shown = as_html(heuristic) if heuristic.provenance else in_words(heuristic)
+        shown = as_html(heuristic) if heuristic.provenance else in_words(heuristic)
         body += [f'<div class="wide">{shown}</div>']
         body += [_images(figures, f"heuristic {label}")]
     body += ["<h2>Settings</h2>", _facts(study.settings())]

@@ -106,6 +106,16 @@ def test_the_paired_test_is_on_each_instances_difference():
     assert (gain["gap"].ratio, gain["gap"].p) == (1, 1)
 
 
+def test_solvers_are_compared_by_their_primal_integrals():
+    study = study_of([[run((2 + i, 5)), run((1, 5))] for i in range(7)])
+    first, second = study.plan.entrants
+    plan = replace(study.plan, entrants=[first, replace(second, solver="cp-sat")], baselines=[0, 1])
+    assert Study(plan, study.runs).verdict == [
+        "Across solvers, h1 in cp-sat had the lowest primal integral: 10% against 50% for "
+        f"h0 in ace. Instances won 7, lost 0: significant (p = {2 / 2**7:.3f})."
+    ]
+
+
 @pytest.mark.parametrize("options", [Options(), Options(timeout=60, work_limit=1)])
 def test_without_a_binding_time_limit_the_integral_covers_the_longest_run(options):
     study = study_of([[run((1, 5), seconds=2), run((2, 5), seconds=4)]], options=options)

@@ -63,7 +63,7 @@ class Analysis:
     def verdict(self) -> list[str]:
         """One sentence for each comparison."""
         return [
-            line for rows in self._by_kind.values() for line in verdict.verdict(self.plan, rows)
+            line for rows in self._by_kind.values() for line in verdict.verdict(self.measures, rows)
         ]
 
     @cached_property

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import combinations
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -132,9 +133,9 @@ class Measures:
         rows = []
         for part, cases in parts.items():
             own = [self._row(part, cases, entrant) for entrant in range(len(self.plan.entrants))]
-            gains = self._gains(cases, EFFORTS)
+            gains = self._gains(cases, EFFORTS, self.plan.baselines)
             if optimised := [case for case in cases if self.optimises[case]]:
-                gains |= self._gains(optimised, QUALITIES)
+                gains |= self._gains(optimised, QUALITIES, self.plan.baselines)
                 for entrant, row in enumerate(own):
                     self._add_quality(row, optimised, entrant)
             for (entrant, measure), gain in gains.items():
@@ -145,6 +146,17 @@ class Measures:
             for gain, p in zip(column, statistics.holm([gain.p for gain in column]), strict=True):
                 gain.p = p
         return rows
+
+    def across_solvers(self, entrant: int, rival: int) -> Gain:
+        """The gain in the primal integral, which unlike a counter means the same in every solver.
+
+        The two are picked after the runs, so p is corrected for all pairs of different solvers.
+        """
+        solvers = [each.solver for each in self.plan.entrants]
+        gains = self._gains(self.kinds()[True], ["primal_integral"], [rival] * len(solvers))
+        gain = gains[entrant, "primal_integral"]
+        gain.p = min(gain.p * sum(a != b for a, b in combinations(solvers, 2)), 1.0)
+        return gain
 
     def _row(self, part: str, cases: list[int], entrant: int) -> Row:
         plan, own = self.plan, (np.array(cases), slice(None), entrant)
@@ -190,8 +202,7 @@ class Measures:
             return np.isnan(self.objectives)
         return ~self.solved if measure in EFFORTS else np.zeros_like(self.solved)
 
-    def _is_comparable(self, cases: list[int], entrant: int, measure: str) -> bool:
-        baseline = self.plan.baselines[entrant]
+    def _is_comparable(self, cases: list[int], entrant: int, baseline: int, measure: str) -> bool:
         if entrant == baseline:
             return False
         if measure == "first_solution":
@@ -203,13 +214,14 @@ class Measures:
         counted = measure == "seconds" or self.counted[[entrant, baseline]].all()
         return counted and not unproved.any()
 
-    def _gains(self, cases: list[int], measures: Sequence[str]) -> dict[tuple[int, str], Gain]:
-        baselines = self.plan.baselines
+    def _gains(
+        self, cases: list[int], measures: Sequence[str], baselines: list[int]
+    ) -> dict[tuple[int, str], Gain]:
         pairs = [
             (e, m)
             for e in range(len(baselines))
             for m in measures
-            if self._is_comparable(cases, e, m)
+            if self._is_comparable(cases, e, baselines[e], m)
         ]
         if not pairs:
             return {}

@@ -127,7 +127,7 @@ def _optional(value: float | None, show: Callable[[float], str] = number) -> str
 
 
 def percent(share: float) -> str:
-    return f"{number(100 * share)}%"
+    return f"{number(round(100 * share, 9))}%"
 
 
 def _objective(value: float) -> str:

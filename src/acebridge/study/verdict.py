@@ -9,15 +9,16 @@ from acebridge.study.optimisation import horizon
 from acebridge.study.plan import Plan
 from acebridge.study.running import finished
 from acebridge.study.statistics import LEVEL
-from acebridge.study.summary import Gain, Row
+from acebridge.study.summary import Gain, Measures, Row
 from acebridge.study.tables import interval, number, percent
 from acebridge_problems import Problem
 
 
-def verdict(plan: Plan, rows: list[Row]) -> list[str]:
+def verdict(measures: Measures, rows: list[Row]) -> list[str]:
     """One sentence for each comparison, the best entrant of each solver first."""
     if rows[0].optimised:
-        return _optimisation_verdict(plan, rows)
+        return _optimisation_verdict(measures, rows)
+    plan = measures.plan
     solvers = list(dict.fromkeys(row.solver for row in rows))
     order = sorted(
         range(len(rows)),
@@ -35,7 +36,8 @@ def verdict(plan: Plan, rows: list[Row]) -> list[str]:
     return sentences or [f"{plan.title(0)} solved {rows[0].solved} of {rows[0].runs} runs."]
 
 
-def _optimisation_verdict(plan: Plan, rows: list[Row]) -> list[str]:
+def _optimisation_verdict(measures: Measures, rows: list[Row]) -> list[str]:
+    plan = measures.plan
     solvers = list(dict.fromkeys(row.solver for row in rows))
     ranked = sorted(range(len(rows)), key=lambda i: rows[i].primal_integral or 0)
     if not any(row.with_solution for row in rows):
@@ -53,9 +55,11 @@ def _optimisation_verdict(plan: Plan, rows: list[Row]) -> list[str]:
         sentences.append(sentence)
     best = ranked[0]
     if len(solvers) > 1:
-        integral = percent(rows[best].primal_integral or 0)
+        rival = next(i for i in ranked if rows[i].solver != rows[best].solver)
+        ours, theirs = (percent(rows[i].primal_integral or 0) for i in (best, rival))
         sentences.append(
-            f"Across solvers, {plan.title(best)} had the lowest primal integral, {integral}."
+            f"Across solvers, {plan.title(best)} had the lowest primal integral: {ours} against "
+            f"{theirs} for {plan.title(rival)}. {_tested(measures.across_solvers(best, rival))}"
         )
     return sentences or [f"{plan.title(best)} {_quality(rows[best])}."]
 
@@ -150,7 +154,7 @@ def _optimisation_notes(plan: Plan, rows: list[Row], records: list[Record]) -> l
         best = "the best known objective"
     found = [
         f"The gap is to {best}, and is 100% without a solution. The primal integral is the mean "
-        f"gap over the first {number(horizon(plan, records))} seconds."
+        f"gap over the first {number(horizon(plan, records))} s."
     ]
     if any(0 < (row.with_solution or 0) < (row.optimised or 0) for row in rows):
         found.append("A figure in brackets is the mean of only the runs with a solution.")

@@ -39,6 +39,8 @@ from acebridge_problems.files import (
     write_errors,
 )
 from acebridge_problems.formats import instance_files, read_problem, write_xcsp3
+from acebridge_problems.formats.flatzinc.model import FlatModel, MiniZincModel
+from acebridge_problems.formats.flatzinc.program import read_minizinc
 from acebridge_problems.lowering import lower
 from acebridge_problems.model import Array, Objective, Origin
 from acebridge_problems.narrowing import narrowed
@@ -64,11 +66,13 @@ __all__ = [
     "Element",
     "ExactlyOne",
     "FileKind",
+    "FlatModel",
     "InputError",
     "Inverse",
     "Lex",
     "Linear",
     "Maximum",
+    "MiniZincModel",
     "Minimum",
     "Modulo",
     "NoOverlap",
@@ -88,6 +92,7 @@ __all__ = [
     "make_folder",
     "narrowed",
     "parse_class",
+    "read_minizinc",
     "read_problem",
     "shuffled",
     "write_atomically",

@@ -39,3 +39,5 @@ ATTEMPTS = 1000
 """Problems drawn in search of one that is `sat`, `unsat`, `unique` or `several`."""
 DECIDING_SECONDS = 60
 """The work allowed to tell whether one of those is what was asked for."""
+FLATTENING_SECONDS = 600
+"""The time that the `minizinc` program gets for one model and its data."""

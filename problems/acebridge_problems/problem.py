@@ -95,10 +95,9 @@ class Problem(Model):
         if not only_if:
             self.constraints.append(linear)
         elif isinstance(linear, Linear):
-            conditions = self._scope(only_if)
-            values = tuple(map(self._encoded, conditions, only_if.values()))
-            parts = values, linear.coefficients, linear.relation, linear.bound
-            self.constraints.append(ConditionalLinear((*conditions, *linear.scope), *parts))
+            values = zip(self._scope(only_if), only_if.values(), strict=True)
+            conditions = [(x, self._encoded(x, value)) for x, value in values]
+            self.constraints.append(ConditionalLinear.of(conditions, linear))
         elif not linear.allows(()):
             self.clause(only_if, only_if.values(), equal=False)
 

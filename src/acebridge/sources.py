@@ -18,16 +18,18 @@ from acebridge.heuristic import parse_heuristic
 from acebridge.solver import Options, Solver, find_solver, solver_names
 from acebridge_problems import (
     InputError,
+    MiniZincModel,
     Problem,
     ProblemClass,
     instance_files,
     is_class,
     limits,
     parse_class,
+    read_minizinc,
     read_problem,
     shuffled,
 )
-from acebridge_problems.formats import is_instance
+from acebridge_problems.formats import DATA_SUFFIXES, is_instance
 
 
 class Stream(IntEnum):
@@ -96,9 +98,20 @@ def count_solutions(problem: Problem, limit: int, until: float = math.inf) -> in
 
 
 def as_problem(model: object, colours: int | None = None) -> Problem:
-    """The Problem of an instance file or of any installed solver's own model."""
+    """The Problem of an instance file or of any installed solver's own model.
+
+    A MiniZinc model with data is a list of files, the model first.
+    """
     if isinstance(model, Problem):
         return model
+    if isinstance(model, list | tuple) and model and _suffix(model[0]) == ".mzn":
+        if strays := [each for each in model[1:] if _suffix(each) not in DATA_SUFFIXES]:
+            raise InputError(f"{strays[0]} is not data for {model[0]}, which ends in .dzn or .json")
+        model = MiniZincModel(Path(model[0]), tuple(map(Path, model[1:])))
+    elif isinstance(model, str | PathLike) and _suffix(model) == ".mzn":
+        model = MiniZincModel(Path(model))
+    if isinstance(model, MiniZincModel):
+        return _recognised(model) or read_minizinc(model)
     if isinstance(model, str | PathLike):
         if is_class(os.fspath(model)) and not os.path.exists(model):
             raise InputError(
@@ -109,6 +122,32 @@ def as_problem(model: object, colours: int | None = None) -> Problem:
     if (problem := _recognised(model)) is not None:
         return problem
     raise InputError(f"no solver recognises a {type(model).__name__} as its model")
+
+
+def _suffix(source: object) -> str:
+    return Path(source).suffix.lower() if isinstance(source, str | PathLike) else ""
+
+
+def with_data(sources: Iterable[Any]) -> list[Any]:
+    """The sources, with a MiniZinc model for each data file that follows a `.mzn` file.
+
+    A folder after the model stands for the data files in it, if it has any.
+    """
+    paired: list[Any] = []
+    model = None
+    for source in sources:
+        files = [source]
+        if model and isinstance(source, str | PathLike) and os.path.isdir(source):
+            files = sorted(Path(source).glob("[!.]*"))
+        data = [Path(file) for file in files if _suffix(file) in DATA_SUFFIXES]
+        if model and data:
+            if paired[-1] is model:
+                paired.pop()
+            paired += [MiniZincModel(Path(model), (file,)) for file in data]
+        else:
+            model = source if _suffix(source) == ".mzn" else None
+            paired.append(source)
+    return paired
 
 
 def _solvers() -> Iterator[Solver]:
@@ -160,7 +199,7 @@ def read_sources(
         return [as_problem(sources)]
     if isinstance(sources, list | tuple) and (problem := _recognised(sources)) is not None:
         return [problem]  # a model that is given by its variables
-    found = [source for each in sources for source in read_sources(each, colours, seeds)]
+    found = [source for each in with_data(sources) for source in read_sources(each, colours, seeds)]
     if not found:
         raise InputError("no problems were given")
     return found

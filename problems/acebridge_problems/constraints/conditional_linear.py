@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 from acebridge_problems.constraints.base import Builder, Constraint, Scope, tag
 from acebridge_problems.constraints.linear import OPERATORS, Linear, Relation
@@ -21,6 +22,12 @@ class ConditionalLinear(Constraint):
     coefficients: tuple[int, ...]
     relation: Relation
     bound: int
+
+    @classmethod
+    def of(cls, conditions: Sequence[tuple[int, int]], linear: Linear) -> Self:
+        """`conditions` are pairs of a variable and its value."""
+        scope, values = tuple(x for x, _ in conditions), tuple(value for _, value in conditions)
+        return cls(scope + linear.scope, values, linear.coefficients, linear.relation, linear.bound)
 
     @property
     def conditions(self) -> Scope:

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 from acebridge_problems import limits
@@ -29,6 +29,11 @@ class Linear(Constraint):
     def allows(self, values: Sequence[int]) -> bool:
         total = sum(map(operator.mul, self.coefficients, values))
         return bool(getattr(operator, OPERATORS[self.relation])(total, self.bound))
+
+    def negated(self) -> "Linear":
+        if self.relation == "<=":
+            return Linear(self.scope, tuple(-a for a in self.coefficients), "<=", -self.bound - 1)
+        return replace(self, relation="!=" if self.relation == "==" else "==")
 
     def reach(self, domains: Sequence[Domain]) -> int:
         terms = zip(self.coefficients, self.scope, strict=True)

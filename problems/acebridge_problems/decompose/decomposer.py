@@ -6,7 +6,14 @@ from typing import TypeAlias
 import numpy as np
 
 from acebridge_problems import limits, normal
-from acebridge_problems.constraints import FALSE, ConditionalLinear, Constraint, Relation, Table
+from acebridge_problems.constraints import (
+    FALSE,
+    ConditionalLinear,
+    Constraint,
+    Linear,
+    Relation,
+    Table,
+)
 from acebridge_problems.decompose import arithmetic
 from acebridge_problems.decompose.tabulation import Tabulator
 from acebridge_problems.domains import Domain, Integers
@@ -35,7 +42,7 @@ from acebridge_problems.terms import (
 
 Literal: TypeAlias = tuple[int, int, bool]
 Pairs: TypeAlias = list[tuple[int, int]]
-"""Variables, each with its factor or its value."""
+"""Variables, each with its factor."""
 _RELATIONS: dict[str, Relation] = {"eq": "==", "ne": "!=", "lt": "<=", "le": "<="}
 _NARROWING_ROUNDS = 10
 
@@ -341,21 +348,17 @@ class Decomposer:
 
     def _reify(self, x: int, value: int, comparison: Call) -> None:
         """The 0/1 variable `x` has the value exactly when the comparison holds."""
-        terms, relation, bound = self._relation(comparison)
-        self._conditional([(x, value)], terms, relation, bound)
-        if relation == "<=":
-            self._conditional([(x, 1 - value)], [(y, -a) for y, a in terms], "<=", -bound - 1)
-        else:
-            self._conditional([(x, 1 - value)], terms, "!=" if relation == "==" else "==", bound)
+        linear = self._as_linear(comparison)
+        self.add(ConditionalLinear.of([(x, value)], linear))
+        self.add(ConditionalLinear.of([(x, 1 - value)], linear.negated()))
 
-    def _relation(self, comparison: Call) -> tuple[Pairs, Relation, int]:
+    def _as_linear(self, comparison: Call) -> Linear:
+        """Its scope may repeat a variable."""
         terms, constant = self.linear(*linear_form(comparison))
-        return terms, _RELATIONS[comparison.op], -constant - (comparison.op == "lt")
-
-    def _conditional(self, conditions: Pairs, terms: Pairs, relation: Relation, bound: int) -> None:
-        scope = tuple(x for x, _ in conditions + terms)
-        values, factors = (tuple(number for _, number in pairs) for pairs in (conditions, terms))
-        self.add(ConditionalLinear(scope, values, factors, relation, bound))
+        scope, factors = tuple(x for x, _ in terms), tuple(factor for _, factor in terms)
+        return Linear(
+            scope, factors, _RELATIONS[comparison.op], -constant - (comparison.op == "lt")
+        )
 
     def _disjunction(self, result: Literal, options: Sequence[Term]) -> None:
         """`result` holds exactly when one of the options does."""

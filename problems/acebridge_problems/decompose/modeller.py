@@ -5,7 +5,14 @@ from collections.abc import Sequence
 from functools import reduce
 
 from acebridge_problems import limits
-from acebridge_problems.constraints import Division, Maximum, Minimum, Modulo, Product
+from acebridge_problems.constraints import (
+    ConditionalLinear,
+    Division,
+    Maximum,
+    Minimum,
+    Modulo,
+    Product,
+)
 from acebridge_problems.decompose.decomposer import Decomposer, Pairs, plain_literal
 from acebridge_problems.decompose.tabulation import SparingTabulator, calls_in
 from acebridge_problems.domains import contains
@@ -48,7 +55,8 @@ class Modeller(Decomposer):
             return self.variable(term)
         low, high = self.bounds(term)
         result = self.auxiliary(range(low, high + 1))
-        self.post_linear(*self._relation(Call("eq", term, result)))
+        terms, constant = self.linear(*linear_form(term))
+        self.post_linear([*terms, (result.x, -1)], "==", -constant)
         return result
 
     def _narrow(self) -> list[Call]:
@@ -122,7 +130,7 @@ class Modeller(Decomposer):
         match [option for option in options if not plain_literal(option)]:
             case [Call(op) as comparison] if self.compact and op in COMPARISONS and options[1:]:
                 conditions = [self._failing(other) for other in options if other is not comparison]
-                self._conditional(conditions, *self._relation(comparison))
+                self.add(ConditionalLinear.of(conditions, self._as_linear(comparison)))
             case _:
                 super().post_clause(options)
 

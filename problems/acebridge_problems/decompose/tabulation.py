@@ -27,11 +27,20 @@ class Tabulator:
         self.problem = problem
         self.cells = 0
         self._relations: dict[Hashable, tuple[Integers, bool] | None] = {}
+        self._given: dict[Hashable, Integers] = {}
         self._graphs: dict[Hashable, tuple[Integers, Domain] | None] = {}
 
     def spend(self, cells: int) -> None:
         self.cells += cells
         limits.TABLE_CELLS.check(self.cells, "the problem")
+
+    def shared(self, cells: list[int], columns: int) -> Integers:
+        """The cells as rows. Equal tables are one array, which is paid for once."""
+        key = columns, *cells
+        if key not in self._given:
+            self.spend(len(cells))
+            self._given[key] = np.array(cells, np.int64).reshape(-1, columns)
+        return self._given[key]
 
     def relation(self, term: Call) -> Table | None:
         """The table on which the term is true, if one is worth having."""

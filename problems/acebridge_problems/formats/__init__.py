@@ -1,4 +1,4 @@
-"""Instance files: XCSP3, XCSP 2.1 and DIMACS graphs, plain or compressed."""
+"""Instance files: XCSP3, XCSP 2.1, FlatZinc and DIMACS graphs, plain or compressed."""
 
 import re
 from collections.abc import Sequence
@@ -7,6 +7,9 @@ from pathlib import Path
 from acebridge_problems.errors import InputError
 from acebridge_problems.files import PathLike, read_bytes, uncompressed_name
 from acebridge_problems.formats.dimacs import read_dimacs
+from acebridge_problems.formats.flatzinc.model import MiniZincModel
+from acebridge_problems.formats.flatzinc.program import read_minizinc
+from acebridge_problems.formats.flatzinc.reader import read_flatzinc
 from acebridge_problems.formats.notation import parse_xml
 from acebridge_problems.formats.xcsp2 import read_xcsp2
 from acebridge_problems.formats.xcsp3 import read_xcsp3
@@ -17,7 +20,8 @@ __all__ = ["instance_files", "read_problem", "write_xcsp3"]
 
 _XML_SUFFIXES = (".xml", ".xcsp", ".xcsp3")
 _GRAPH_SUFFIXES = (".col", ".dimacs")
-_SUFFIXES = (*_XML_SUFFIXES, *_GRAPH_SUFFIXES)
+_SUFFIXES = (*_XML_SUFFIXES, *_GRAPH_SUFFIXES, ".fzn")
+DATA_SUFFIXES = (".dzn", ".json")
 _XML_START = re.compile(rb"[\s\x00\xef\xbb\xbf\xfe\xff]*<")
 _GRAPH_HEADER = re.compile(rb"(?:^|[\r\n\xbf])[ \t]*+p[ \t]++(?:edges?|col)\b", re.IGNORECASE)
 
@@ -25,19 +29,26 @@ _GRAPH_HEADER = re.compile(rb"(?:^|[\r\n\xbf])[ \t]*+p[ \t]++(?:edges?|col)\b", 
 def read_problem(path: PathLike, colours: int | None = None) -> Problem:
     """Read an instance, which is named after its file. `colours` matters only for a graph."""
     file = Path(path)
+    if file.suffix.lower() == ".mzn":
+        return read_minizinc(MiniZincModel(file))
     try:
+        if file.suffix.lower() == ".dzn":
+            raise InputError("it is data for MiniZinc; name its model, a .mzn file, before it")
         content = read_bytes(file)
         if not content or content.isspace():
             raise InputError("the file is empty")
         suffix = uncompressed_name(file).suffix.lower()
-        if _XML_START.match(content) or suffix in _XML_SUFFIXES:
+        if suffix == ".fzn":
+            problem: Problem = read_flatzinc(content)
+        elif _XML_START.match(content) or suffix in _XML_SUFFIXES:
             problem = _read_xml(content, str(path))
         elif suffix in _GRAPH_SUFFIXES or _GRAPH_HEADER.search(content):
             problem = read_dimacs(content, str(path), colours)
         else:
             raise InputError(
-                "the file is of no known format: it is not XCSP, which is XML, and it has no "
-                "line `p edge VERTICES EDGES`, which a graph starts with"
+                "the file is of no known format: it is not XCSP, which is XML, its name does not "
+                "end in .fzn or .mzn, and it has no line `p edge VERTICES EDGES`, which a graph "
+                "starts with"
             )
     except InputError as error:
         raise InputError(f"{path}: {error}") from None

@@ -7,6 +7,7 @@ from acebridge.cli import options
 
 @click.command()
 @click.argument("file")
+@click.argument("data", metavar="[DATA]...", nargs=-1)
 @click.option("--heuristic", default="default", show_default=True, help=options.HEURISTIC_HELP)
 @click.option(
     "--solver", help="ace (the default), cp-sat, ortools-cp, python-constraint, choco or minizinc."
@@ -21,11 +22,16 @@ from acebridge.cli import options
 @options.parameters
 @options.seed
 @options.as_json
-def solve(file: str, as_json: bool, **arguments: Any) -> None:
-    """Solve one instance file. If it has an objective, optimise it."""
+def solve(file: str, data: tuple[str, ...], as_json: bool, **arguments: Any) -> None:
+    """Solve one instance file. If it has an objective, optimise it.
+
+    A MiniZinc model is followed by its .dzn or .json files.
+    """
     from acebridge import solving
 
-    run = solving.solve(file, **arguments)
+    if data and not file.lower().endswith(".mzn"):
+        raise click.UsageError(f"only a .mzn model takes data files, so {data[0]} is one too many")
+    run = solving.solve([file, *data] if data else file, **arguments)
     if as_json:
         options.print_json(run.as_json())
         return

@@ -19,6 +19,7 @@ from acebridge.sources import (
     built_problems,
     problem_files,
     read_sources,
+    with_data,
 )
 from acebridge_problems import InputError, Problem, ProblemClass, fingerprint
 from acebridge_problems.limits import Limit
@@ -103,7 +104,7 @@ def _labelled(
             built = built_problems(replace(sources, sizes=[size]), range(count or 5))
             yield from ((f"{sources}({size})", problem, None) for problem in built)
     elif isinstance(sources, Iterable) and not isinstance(sources, str):
-        for each in sources:
+        for each in with_data(sources):
             yield from _labelled(each, count, colours)
     else:
         path = Path(sources) if isinstance(sources, str | PathLike) else None

@@ -1,0 +1,1 @@
+"""FlatZinc, and MiniZinc models through the `minizinc` program."""

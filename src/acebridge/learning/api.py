@@ -159,7 +159,7 @@ def _learn(task: Task, evaluator: Evaluator) -> tuple[Heuristic, Result]:
 def _learned(
     task: Task, best: Heuristic, record: dict[str, Any], result: Result | None = None
 ) -> Learned:
-    provenance = {**record, "notes": task.notes, **best.provenance}
+    provenance = {**record, "notes": list(dict.fromkeys(task.notes)), **best.provenance}
     if words := own_search_in_words(best, task.solver):
         provenance["own search"] = words
     if result:

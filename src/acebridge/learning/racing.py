@@ -84,6 +84,8 @@ class Racer:
             half = order[: len(order) // 2 + 1]
             rows = [row for row in order if row in half or near[row] or alive[row] is holder]
             alive, runs = [alive[row] for row in rows], [[own[row] for row in rows] for own in runs]
+            if self.spent > 2 * self.total:  # even the fewest runs cost too much
+                break
         if holder:
             winner, incumbent = self.costs(runs, problems)[[0, alive.index(holder)]]
             if not beats(winner, incumbent, self.budget):
@@ -95,7 +97,7 @@ class Racer:
         self, leader: Heuristic, neighbours: Neighbours, problems: ProblemSet, share: float
     ) -> Heuristic:
         """Move to the best neighbour for as long as it beats the leader."""
-        for _ in range(_CLIMBS if share else 0):
+        for _ in range(_CLIMBS if share and self.spent < 2 * self.total else 0):
             best = self.race([leader, *neighbours(leader)], problems, share / 2, held=True)[0]
             if best is leader:
                 break

@@ -5,8 +5,9 @@ python -m benchmarks.cp_sat_fuzz solver --models 100000
 python -m benchmarks.cp_sat_fuzz parameters cp_model_presolve=false symmetry_level=3
 
 `apply` tests `cp_sat.apply` with all that a heuristic may set, and `solver` tests our own solver.
-`parameters` forces parameters, to find the kinds on which they are safe. Each fault is shrunk to
-the fewest constraints and parameters that still show it. The status is 1 if there was any.
+`parameters` forces the given parameters, to find the kinds on which they are safe; without any, it
+forces all listed ones on their listed kinds. Each fault is shrunk to the fewest constraints and
+parameters that still show it. The status is 1 if there was any.
 """
 
 import argparse
@@ -25,21 +26,32 @@ from benchmarks.cp_sat_fuzz.models import KINDS, as_model, random_model
 from google.protobuf import text_format
 
 from acebridge.engine.start import load_kernel
-from acebridge_exporters.cp_sat.safety import SAFE, kinds_of
+from acebridge_exporters.cp_sat.safety import ORDERABLE, SAFE, kinds_of
 
+EVERY_PARAMETER = {name: list(values) for name, values in SAFE.items()}
+_BRANCHINGS = [*SAFE["search_branching"], "FIXED_SEARCH", "PARTIAL_FIXED_SEARCH"]
 _BATCH = 1000
 _SHOWN = 30
 """Faults of one outcome that are shrunk and printed. The rest are only counted."""
 
 
-def draw_case(seed, forced, kinds, without):
-    """Each of `forced` is set on half of the models, or on all if it is the only one."""
+def draw_case(seed, forced, kinds=KINDS, without=frozenset(), listed=False):
+    """Each of `forced` is set on half of the models, or on all if it is the only one.
+
+    With `listed`, the model has only kinds on which its parameters are listed as safe.
+    """
     rng = random.Random(f"parameters {seed}")
-    parameters = {name: rng.choice(each) for name, each in forced.items() if rng.random() < 0.5}
-    if len(forced) == 1:
-        parameters = {name: rng.choice(each) for name, each in forced.items()}
-    message = random_model(seed, kinds, lambda message: without.isdisjoint(kinds_of(message)))
-    return checks.Case(seed, message, parameters)
+    chance = 0.5 if len(forced) > 1 else 1
+    parameters = {name: rng.choice(each) for name, each in forced.items() if rng.random() < chance}
+    lists = [SAFE.get(name, {}).get(value, ORDERABLE) for name, value in parameters.items()]
+    safe = ORDERABLE.intersection(*lists)
+
+    def wanted(message):
+        own = kinds_of(message)
+        return own.isdisjoint(without) and (own <= safe or not listed)
+
+    drawn = [kind for kind in kinds if kind in safe or not listed]
+    return checks.Case(seed, random_model(seed, drawn, wanted), parameters)
 
 
 def _simpler(case):
@@ -77,8 +89,8 @@ def fuzz(check, draw, seeds, harmless, show=False):
                 print(f"seed {case.seed}: {outcome} on {kinds} {small.parameters}", flush=True)
                 if show:
                     print(text_format.MessageToString(small.message, True, True, True), flush=True)
-        if sys.stderr.isatty():
-            print(f"{counts.total()} of {len(seeds)}", end="\r", file=sys.stderr)
+        if counts.total() % (10 * _BATCH) == 0:
+            print(f"after {counts.total()} models: {dict(counts)}", flush=True)
     return counts
 
 
@@ -105,14 +117,20 @@ def main():
     forced = {}
     for name, value in arguments.parameters:
         forced.setdefault(name, []).append(value)
+    listed = arguments.mode == "parameters" and not forced
     check, forced = {
-        "apply": (checks.check_apply, forced or {name: list(each) for name, each in SAFE.items()}),
+        "apply": (checks.check_apply, forced or EVERY_PARAMETER),
         "solver": (partial(checks.check_solver, solver=arguments.solver), {}),
-        "parameters": (checks.check_parameters, forced),
+        "parameters": (
+            checks.check_parameters,
+            forced or EVERY_PARAMETER | {"search_branching": _BRANCHINGS},
+        ),
     }[arguments.mode]
     if arguments.mode != "parameters":
         load_kernel()  # once, and not in every child
-    draw = partial(draw_case, forced=forced, kinds=arguments.kinds, without=set(arguments.without))
+    draw = partial(
+        draw_case, forced=forced, kinds=arguments.kinds, without=arguments.without, listed=listed
+    )
     seeds = range(arguments.first, arguments.first + arguments.models)
     harmless = {checks.SAME, checks.UNFINISHED, checks.PLAIN_ABORTS}
     if arguments.mode == "solver":  # steering must not change even a wrong answer

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.cp_sat_fuzz import answers
 from benchmarks.cp_sat_fuzz.answers import Answer
-from benchmarks.cp_sat_fuzz.models import as_model
+from benchmarks.cp_sat_fuzz.models import SCRATCH, as_model
 from ortools.sat import cp_model_pb2
 
 import acebridge
@@ -24,6 +24,8 @@ _HEURISTICS = (
     "dom/tdeg+promise",
     "min: dom; value min: (value - 1)**2",
     "max: tsum(tdeg/dom)/dom; value max: belief",
+    "min: lb - .3*tail; value max: value; split; dives: 2; lns",
+    "for start: min: lb + .5*duration; earliest; dives: 1",
 )
 
 
@@ -45,7 +47,9 @@ def _compare(case, other):
     """`other(listing, workers, rng)` gives the answer to set against that of plain CP-SAT."""
     message, (listing, workers, rng) = case.message, case.choices()
     yield PLAIN_ABORTS
-    plain = answers.answer_of(answers.new_solver(listing, workers), as_model(message), message)
+    plain = answers.answer_of(
+        answers.new_solver(listing, workers), as_model(message, SCRATCH), message
+    )
     yield "aborts"
     try:
         ours = other(listing, workers, rng)
@@ -88,6 +92,7 @@ def check_apply(case):
         model, solver = as_model(case.message), answers.new_solver(listing, workers)
         settings = {
             "search": rng.choice(["fixed", "fixed", "alternate", "alternate", "if-solved", "own"]),
+            "hint": rng.choice([0, 0, 0, 0.05]),
             "parameters": case.parameters,
             "validated": {"variables": 1000, "parameters": {"num_workers": workers}},
         }

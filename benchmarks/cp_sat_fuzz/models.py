@@ -14,11 +14,13 @@ KINDS = [
 ]
 LISTABLE = 600
 """A small model takes no new variable once it has this many assignments."""
+SCRATCH = cp_model.CpModel()
 _LOW, _HIGH = -(2**63), 2**63 - 1
 
 
-def as_model(message):
-    model = cp_model.CpModel()
+def as_model(message, model=None):
+    """`model` is one to overwrite, since making one takes as long as solving it."""
+    model = model or cp_model.CpModel()
     model.proto.parse_text_format(str(message))
     return model
 
@@ -35,7 +37,7 @@ def random_model(seed, kinds=KINDS, wanted=bool):
     rng = random.Random(seed)
     while True:
         message = _Generator(rng).model(kinds)
-        if wanted(message) and not as_model(message).validate():
+        if wanted(message) and not as_model(message, SCRATCH).validate():
             return message
 
 

@@ -35,14 +35,20 @@ class Description(Problem):
     """The names of the model's variables."""
 
     def named(self, values: Sequence[int]) -> dict[str, Hashable]:
-        found: dict[int, int] = {}
-        for view, value in zip(self.views, values, strict=False):  # lowering appends variables
-            if isinstance(view, OneHot):
-                for place, literal in enumerate(view.literals):
-                    found[max(literal, ~literal)] = int((place == value) == (literal >= 0))
-            elif isinstance(view, int):
-                found[view] = value
+        found = model_values(self.views, values)
         return {label: found[variable] for variable, label in self.labels.items()}
+
+
+def model_values(views: Sequence[View], values: Sequence[int]) -> dict[int, int]:
+    """The value of each variable of the model, for a solution of the Problem."""
+    found: dict[int, int] = {}
+    for view, value in zip(views, values, strict=False):  # lowering appends variables
+        if isinstance(view, OneHot):
+            for place, literal in enumerate(view.literals):
+                found[max(literal, ~literal)] = int((place == value) == (literal >= 0))
+        elif isinstance(view, int):
+            found[view] = value
+    return found
 
 
 def values_of(views: Sequence[View], solution: Sequence[int]) -> list[int]:

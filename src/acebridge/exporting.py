@@ -6,15 +6,14 @@ from os import PathLike
 from pathlib import Path
 
 from acebridge.heuristic.storage import HEURISTIC_FILE
-from acebridge.solver import Export, find_solver, solver_names
+from acebridge.solver import SIGNATURE, Export, find_solver, solver_names
 from acebridge.solving import HeuristicLike, as_heuristic
 from acebridge.sources import ProblemLike, as_problem
 from acebridge_problems import FileKind, InputError, check_writable, write_atomically
 
 FORMULAS = ("text", "latex")
 _HAND_WRITTEN = (".py", ".mzn", ".tex")
-"""People write such files by hand, so only one that ends with `_SIGNATURE` is replaced."""
-_SIGNATURE = "The end of a file from `ace export`, which may replace it."
+"""People write such files by hand, so only one that ends with `SIGNATURE` is replaced."""
 _DATA_START = '{"written by": "ace export"'
 _COMMENT_SIGNS = {"minizinc": "%", "latex": "%", "text": "%", "ace": ""}
 """Where it is not `#`."""
@@ -54,7 +53,7 @@ def export(
             raise InputError(f"cannot write {out}: it is an input of this export")
     exported, suffix = as_heuristic(heuristic), Path(out).suffix.lower()
     sign = _COMMENT_SIGNS.get(to, "#") if is_named_as_code(out) or to == "minizinc" else ""
-    ending = f"{sign} {_SIGNATURE}" if sign else ""
+    ending = f"{sign} {SIGNATURE}" if sign else ""
     request = None
     if to == "text":
         text = f"{exported}\n"
@@ -65,7 +64,11 @@ def export(
     else:
         described = None if problem is None else as_problem(problem, colours)
         request = Export(described, suffix, f"{Path(out).stem}.data.json")
-        text = find_solver(to).export(exported, request)
+        content = find_solver(to).export(exported, request)
+        if isinstance(content, bytes):
+            _write_model(to, Path(out), content, request)
+            return
+        text = content
     kind = _kind_of(to, text, ending)
     if request and request.data:
         kind.check(out)
@@ -83,6 +86,17 @@ def _kind_of(to: str, text: str, ending: str) -> FileKind:
         "an earlier export of this kind",
         lambda content: re.match(opening, content) and content.rstrip().endswith(ending.encode()),
     )
+
+
+def _write_model(to: str, out: Path, content: bytes, request: Export) -> None:
+    """A solver's model in its own format, and the files that go with it."""
+    kind = FileKind("an earlier export of a model", lambda old: SIGNATURE.encode() in old)
+    kind.check(out)
+    if out.exists() and not out.is_file():
+        raise InputError(f"cannot write {out}: this export needs other files beside a real file")
+    for suffix, text in request.beside.items():
+        write_atomically(out.with_name(out.stem + suffix), text, _kind_of(to, text, ""))
+    write_atomically(out, content, kind)
 
 
 def _write_data(out: Path, request: Export) -> None:

@@ -108,6 +108,8 @@ class Run:
     """True only if `objective` is proved to be the best. None on a model without an objective."""
     improvements: tuple[tuple[float, float], ...] = ()
     """The seconds and the objective of each solution that beat all before it."""
+    improvement_work: tuple[float, ...] = ()
+    """The work at each of them, as `work_limit` counts it, where the solver tells."""
     values: list[int] | None = None
     """The first solution, or the best: one value for each variable of the Problem."""
     adapted: tuple[str, ...] = ()
@@ -134,6 +136,9 @@ class Run:
         return {k: v for k, v in fields.items() if k != "values" and v is not None and v != ()}
 
 
+SIGNATURE = "The end of a file from `ace export`, which may replace it."
+
+
 @dataclass(frozen=True)
 class Export:
     """What `ace export` was asked for, apart from the heuristic and the solver."""
@@ -144,6 +149,8 @@ class Export:
     data_name: str = "data.json"
     """The name of a JSON file beside the output, for data that is too long for it."""
     data: list[str] = field(default_factory=list)
+    beside: dict[str, str] = field(default_factory=dict)
+    """Further files that go beside the output: their text, by the suffix that they get."""
 
     def attach(self, members: str) -> str:
         """Have these members of a JSON object written to the file beside, and return its name."""
@@ -184,6 +191,14 @@ class Tuning:
         `plain` is the best so far without an order, and `ordered` the best with one.
         """
         return ()
+
+    def transplant(self, rule: Heuristic, plain: Heuristic) -> Iterable[Heuristic]:
+        """Ways to use a rule from our solver, best guess first. `plain` has the best settings."""
+        return (rule,)
+
+    def parts(self, heuristic: Heuristic) -> Mapping[str, Heuristic]:
+        """The heuristic without each of its parts, by a few words, to tell what each part gains."""
+        return {}
 
     def own_search(self, heuristic: Heuristic) -> str:
         """If the settings tune the solver's own search and ignore the order, what they set."""
@@ -234,8 +249,8 @@ class Solver(Protocol):
 
     def solve(self, problem: Problem, search: Search, options: Options) -> Run: ...
 
-    def export(self, heuristic: Heuristic, request: Export) -> str:
-        """The text of a file that gives this solver the heuristic."""
+    def export(self, heuristic: Heuristic, request: Export) -> str | bytes:
+        """A file that gives this solver the heuristic. Bytes must hold `SIGNATURE` somewhere."""
 
 
 @cache

@@ -1,5 +1,6 @@
 """Where `apply` holds back, what it says about that, and what a model is read as."""
 
+import random
 import warnings
 from dataclasses import replace
 from itertools import permutations
@@ -11,7 +12,9 @@ import acebridge
 from acebridge.heuristic import parse_heuristic
 from acebridge.solver import Validation
 from acebridge_exporters import cp_sat
+from acebridge_exporters.cp_sat.protos import parse_model
 from acebridge_problems import ArcCircuit, Cumulative, ExactlyOne, InputError, Minimum, Opaque
+from acebridge_problems.features import roles
 
 
 def parsed(text):
@@ -58,7 +61,9 @@ def learned_on(model):
     return tuning.validated(parse_heuristic("dom/wdeg"), validation, None)
 
 
-@pytest.mark.parametrize(("build", "cause"), [(tour, "no circuit"), (knapsack, "cumulative")])
+@pytest.mark.parametrize(
+    ("build", "cause"), [(tour, "circuit, cumulative"), (knapsack, "cumulative")]
+)
 def test_it_steps_aside_on_other_kinds_of_constraint(build, cause):
     heuristic, model, solver = learned_on(project()), build(), one_worker()
     before = f"{model.proto}{solver.parameters}"
@@ -77,7 +82,7 @@ def test_it_warns_of_other_workers_than_it_was_learned_with():
 
 def test_learning_records_no_parameter_that_is_unsafe_on_its_models():
     assert "cp_model_presolve" in learned_on(project()).settings["cp-sat"]["parameters"]
-    assert "cp_model_presolve" not in learned_on(tour()).settings["cp-sat"]["parameters"]
+    assert "cp_model_presolve" not in learned_on(parsed(DIVISION)).settings["cp-sat"]["parameters"]
 
 
 DIVISION = """variables{domain:[0,2]} constraints{int_div{target{vars:0 coeffs:1}
@@ -117,13 +122,15 @@ def test_a_parameter_set_to_our_value_becomes_the_users(choose):
     assert str(solver.parameters).strip() == "linearization_level: 0"
 
 
-def test_a_value_order_on_wide_variables_is_followed_or_reported():
+def test_a_value_order_on_wide_variables_is_followed():
     model, solver = cp_model.CpModel(), one_worker()
     xs = [model.new_int_var(0, 10**9, f"x{i}") for i in range(3)]
     model.add_all_different(xs)
     report = cp_sat.apply("dom+largest", model, solver)
     solver.solve(model)
-    assert (max(map(solver.value, xs)) == 10**9) != bool(report.adapted)
+    assert (sorted(map(solver.value, xs)), report.adapted) == ([10**9 - 2, 10**9 - 1, 10**9], ())
+    report = cp_sat.apply("dom+promise", model, solver)
+    assert report.adapted == ("3 variables take their smallest value first",)
 
 
 def test_without_time_there_is_no_order():
@@ -169,3 +176,121 @@ def test_hints_and_columns_are_read():
     problem = cp_sat.describe(model, columns={"cost": dict(zip(second, [5, 6, 7], strict=True))})
     assert problem.names[1:] == ["b0", "b1", "b2"]
     assert (problem.hint, problem.columns) == ({0: 2, 3: 1}, {"cost": {1: 5, 2: 6, 3: 7}})
+
+
+def shop(jobs=5):
+    rng, model = random.Random(jobs), cp_model.CpModel()
+    machines, starts = [[] for _ in range(4)], []
+    makespan = model.new_int_var(0, 9999, "makespan")
+    for job in range(jobs):
+        end = 0
+        for machine in rng.sample(range(4), 4):
+            starts.append(model.new_int_var(0, 9999, f"start{job},{machine}"))
+            model.add(starts[-1] >= end)
+            duration = rng.randint(1, 99)
+            machines[machine].append(model.new_fixed_size_interval_var(starts[-1], duration, ""))
+            end = starts[-1] + duration
+        model.add(makespan >= end)
+    for intervals in machines:
+        model.add_no_overlap(intervals)
+    model.minimize(makespan)
+    return model, starts
+
+
+RULE = "for start: min: lb - .2*tail; earliest"
+
+
+def rule(**settings):
+    return replace(parse_heuristic(f"{RULE}; dives: 1"), settings={"cp-sat": settings})
+
+
+def hint_of(model):
+    hint = model.proto.solution_hint
+    return dict(zip(hint.vars, hint.values, strict=True))
+
+
+@pytest.mark.parametrize("build", [lambda: shop()[0], tour, knapsack, project])
+def test_a_hint_is_a_complete_solution_and_the_optimum_stays(build):
+    model, plain, solver = build(), one_worker(), one_worker()
+    plain.solve(model)
+    report = cp_sat.apply(rule(), model, solver)
+    assert report.hinted and sorted(hint_of(model)) == list(range(len(model.proto.variables)))
+    assert (solver.solve(model), solver.objective_value) == (
+        cp_model.OPTIMAL,
+        plain.objective_value,
+    )
+    solver.parameters.fix_variables_to_their_hinted_value = True
+    assert (solver.solve(model), solver.objective_value) == (cp_model.OPTIMAL, report.objective)
+
+
+def test_the_users_hint_is_the_start_and_comes_back():
+    (model, _), solver = shop(8), one_worker()
+    solver.solve(model)
+    for index, value in enumerate(solver.response_proto.solution):
+        model.add_hint(model.get_int_var_from_proto_index(index), value)
+    theirs, poor = hint_of(model), replace(rule(hint=1e-9), phases=())
+    assert cp_sat.apply(poor, model, solver).objective == solver.objective_value
+    cp_sat.apply("default", model, solver)
+    assert {x: a for x, a in hint_of(model).items() if x in theirs} == theirs
+    model.clear_hints()
+    cp_sat.apply(poor, model, solver)
+    cp_sat.apply("default", model, solver)
+    assert not hint_of(model)
+
+
+def test_there_is_no_hint_where_it_would_fix_the_answer():
+    model, solver = knapsack(), one_worker()
+    solver.parameters.fix_variables_to_their_hinted_value = True
+    with pytest.warns(match="you fix the variables"):
+        assert not cp_sat.apply(rule(search="own"), model, solver).hinted
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("min: lb - 3*index", [2, 1, 0]),
+        ("min: 2*lb + index/2", [0, 1, 2]),
+        ("max: ub + index; value max: value", [7, 8, 9]),
+        ("for integer: max: index; value max: value", [7, 8, 9]),
+    ],
+)
+def test_cp_sat_follows_a_phase_by_its_own_selectors(text, expected):
+    model, solver = cp_model.CpModel(), one_worker()
+    xs = [model.new_int_var(0, 9, "") for _ in range(3)]
+    for one, other in permutations(xs, 2):
+        model.add(one != other)
+    heuristic = replace(parse_heuristic(text), settings={"cp-sat": {"search": "fixed"}})
+    [role] = set(roles(cp_sat.describe(model)))
+    phases = tuple(replace(phase, roles=(role,)) for phase in heuristic.phases)
+    assert cp_sat.apply(replace(heuristic, phases=phases), model, solver).probes == 0
+    solver.solve(model)
+    assert list(map(solver.value, xs)) == expected
+
+
+def test_a_run_under_a_work_limit_repeats_with_its_hint():
+    heuristic = parse_heuristic(f"{RULE}; dives: 3, noise 20; lns")
+    first, second = (acebridge.solve(shop(12)[0], heuristic, work_limit=0.02) for _ in range(2))
+    assert (first.values, first.improvement_work) == (second.values, second.improvement_work)
+    assert len(first.improvement_work) == len(first.improvements) and first.probes
+
+
+@pytest.mark.parametrize("name", ["steered.pb", "steered.pbtxt"])
+def test_a_steered_model_is_written_with_its_parameters(tmp_path, name):
+    (model, _), plain = shop(), one_worker()
+    plain.solve(model)
+    model.export_to_file(str(source := tmp_path / "model.pb"))
+    heuristic = rule(validated={"variables": 99, "parameters": {"num_workers": 1}})
+    for _ in range(2):  # it may replace its own
+        acebridge.export(heuristic, "cp-sat", tmp_path / name, source)
+    steered = parse_model((tmp_path / name).read_bytes(), binary=name.endswith(".pb"))
+    solver = cp_model.CpSolver()
+    assert solver.parameters.parse_text_format((tmp_path / "steered.parameters.txt").read_text())
+    assert hint_of(steered) and steered.proto.search_strategy
+    assert (solver.parameters.num_workers, solver.parameters.cp_model_presolve) == (1, False)
+    assert (solver.solve(steered), solver.objective_value) == (
+        cp_model.OPTIMAL,
+        plain.objective_value,
+    )
+    model.export_to_file(str(other := tmp_path / "other.pb"))
+    with pytest.raises(InputError, match="exists"):
+        acebridge.export(heuristic, "cp-sat", other, source)

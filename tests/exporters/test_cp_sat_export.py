@@ -75,6 +75,6 @@ def test_the_longest_module_of_parameters_is_short_and_steps_aside(tmp_path):
     assert len(path.read_text().splitlines()) <= 100
     model, solver = cp_model.CpModel(), cp_model.CpSolver()
     model.add_all_different([model.new_bool_var("a"), model.new_bool_var("b")])
-    with pytest.warns(match="have no all_diff"):
+    with pytest.warns(match="differ in all_diff"):
         runpy.run_path(str(path))["apply"](model, solver)
     assert not str(solver.parameters)

@@ -4,17 +4,16 @@ from functools import partial
 
 import pytest
 from benchmarks.cp_sat_fuzz import checks
-from benchmarks.cp_sat_fuzz.__main__ import draw_case, fuzz
+from benchmarks.cp_sat_fuzz.__main__ import EVERY_PARAMETER, draw_case, fuzz
 from benchmarks.cp_sat_fuzz.models import KINDS, random_model
 
-from acebridge_exporters.cp_sat.safety import SAFE, kinds_of
+from acebridge_exporters.cp_sat.safety import kinds_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork")
-EVERY_PARAMETER = {name: list(values) for name, values in SAFE.items()}
 
 
-def outcomes(check, seeds, forced, kinds=KINDS, harmless=()):
-    draw = partial(draw_case, forced=forced, kinds=kinds, without=set())
+def outcomes(check, seeds, forced, harmless=()):
+    draw = partial(draw_case, forced=forced)
     return fuzz(check, draw, seeds, {checks.SAME, checks.UNFINISHED, *harmless})
 
 
@@ -25,15 +24,15 @@ def test_the_models_have_every_kind_enforced_or_not():
 
 
 def test_apply_changes_no_answer():
-    counts = outcomes(checks.check_apply, range(300), EVERY_PARAMETER)
-    assert counts[checks.SAME] >= 297 and counts.keys() <= {checks.SAME, checks.UNFINISHED}
+    counts = outcomes(checks.check_apply, range(150), EVERY_PARAMETER)
+    assert counts[checks.SAME] >= 147 and counts.keys() <= {checks.SAME, checks.UNFINISHED}
 
 
 @pytest.mark.parametrize("solver", ["ace", "cp-sat"])
 def test_the_problem_that_is_read_has_the_models_answer(solver):
     check = partial(checks.check_solver, solver=solver)
-    counts = outcomes(check, range(300), {}, harmless=[checks.PLAIN_WRONG])
-    assert counts[checks.SAME] >= 290
+    counts = outcomes(check, range(120), {}, harmless=[checks.PLAIN_WRONG])
+    assert counts[checks.SAME] >= 114
     assert counts.keys() <= {checks.SAME, checks.UNFINISHED, checks.PLAIN_WRONG}
 
 

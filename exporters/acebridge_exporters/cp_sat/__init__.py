@@ -127,7 +127,7 @@ def _is_a(thing: object, module: str, kind: str) -> bool:
 
 class CpSat:
     name = plan.NAME
-    abilities = Abilities(callback=False, constraints=plan.WHOLE, optimises=True)
+    abilities = Abilities(callback=False, constraints=plan.WHOLE, optimises=True, whole_search=True)
     tuning = CpSatTuning()
     suffixes = (".pb", ".pbtxt", ".pb.txt", ".textproto")
     natives: tuple[str, ...] = plan.NATIVES
@@ -146,7 +146,7 @@ class CpSat:
 
         return run(problem, search, options)
 
-    def export(self, heuristic: Heuristic, request: Export) -> str:
+    def export(self, heuristic: Heuristic, request: Export) -> str | bytes:
         from acebridge_exporters.cp_sat.exporting import exported
 
         return exported(heuristic, request)

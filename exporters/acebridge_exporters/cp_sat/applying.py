@@ -1,6 +1,5 @@
 """A user's own model: reading it, and steering its search."""
 
-import math
 import time
 import warnings
 from collections.abc import Iterable, Mapping
@@ -9,14 +8,13 @@ from typing import Any
 
 from acebridge.engine.start import load_kernel
 from acebridge.solver import Native, Search
+from acebridge_exporters.cp_sat.hinting import Allowance, allowance_for
 from acebridge_exporters.cp_sat.plan import NAME, plan_of
 from acebridge_exporters.cp_sat.protos import checked_message, positive
 from acebridge_exporters.cp_sat.reading import describe_message
 from acebridge_exporters.cp_sat.steering import Report, steer
 from acebridge_problems import InputError, Origin, Problem
 from acebridge_problems.views import Description, View
-
-_SHARE_OF_LIMIT, _SECONDS_WITHOUT_LIMIT = 0.2, 2.0
 
 
 @dataclass(frozen=True)
@@ -26,6 +24,8 @@ class Snapshot:
     proto: bytes
     views: list[View]
     """What each variable of the Problem stands for."""
+    seconds: float
+    """The time that reading took. A run that needs the reading is charged for it."""
 
 
 @dataclass(frozen=True)
@@ -39,20 +39,19 @@ class UsersModel:
     """If there is one, the user names CPMpy's variables, and it knows CP-SAT's for them."""
 
     def describe(self) -> Description:
-        proto = checked_message(self.model)
+        proto, began = checked_message(self.model), time.perf_counter()
         problem = describe_message(proto, self._decisions(), self._columns())
-        problem.origin = Origin(NAME, Snapshot(proto.SerializeToString(), problem.views))
+        seconds = time.perf_counter() - began
+        problem.origin = Origin(NAME, Snapshot(proto.SerializeToString(), problem.views, seconds))
         return problem
 
     def apply(self, search: Search, solver: Any, seed: int, seconds: float | None) -> Report:
-        if seconds is None:
-            limit = solver.parameters.max_time_in_seconds
-            seconds = _SHARE_OF_LIMIT * limit if math.isfinite(limit) else _SECONDS_WITHOUT_LIMIT
-        elif not (isinstance(seconds, int | float) and seconds >= 0):
+        if seconds is not None and not (isinstance(seconds, int | float) and seconds >= 0):
             raise InputError(f"seconds must be a number that is 0 or more, not {seconds!r}")
-        if plan_of(search).search != "own":
+        if plan_of(search).reads_model:
             load_kernel()  # its one compilation is not this model's time
         began = time.perf_counter()
+        allowance = allowance_for(solver, began) if seconds is None else Allowance(began, seconds)
         decisions, columns = self._decisions(), self._columns()
         proto = checked_message(self.model)
 
@@ -60,9 +59,10 @@ class UsersModel:
             problem = describe_message(proto, decisions, columns)
             return problem, problem.views
 
-        report = steer(search, self.model, proto, solver, describe, seed, began + seconds)
+        report = steer(search, self.model, proto, solver, describe, seed, allowance)
         report.seconds = time.perf_counter() - began
-        idle = not report.variables and not report.parameters and search != Native("default")
+        changed = report.variables or report.parameters or report.hinted
+        idle = not changed and search != Native("default")
         if idle or report.unlike:
             what = "changed nothing" if idle else "used only a part of the heuristic"
             why = "; ".join(report.adapted) or "the heuristic is CP-SAT's own default"

@@ -1,16 +1,23 @@
-"""`ace export` for CP-SAT: a module with `apply`, or the parameters as text."""
+"""`ace export` for CP-SAT: a module with `apply`, the parameters as text, or a steered model."""
 
 import inspect
 import logging
+import warnings
+
+from ortools.sat.python import cp_model
 
 from acebridge.heuristic import Heuristic
-from acebridge.solver import Export
+from acebridge.solver import SIGNATURE, Export
+from acebridge_exporters.cp_sat.applying import UsersModel
 from acebridge_exporters.cp_sat.parameters import parameter_text
 from acebridge_exporters.cp_sat.plan import NAME, Plan, plan_of, workers_in
+from acebridge_exporters.cp_sat.protos import message_of, model_of
+from acebridge_exporters.cp_sat.running import message_for
 from acebridge_exporters.cp_sat.safety import SAFE, difference, kinds_of
-from acebridge_exporters.modules.writing import learned_module, literal, plain_module
-from acebridge_problems import InputError
+from acebridge_exporters.modules.writing import learned_module, literal, plain_module, warn_of
+from acebridge_problems import InputError, Problem
 
+_HEADING = "# Parameters for CP-SAT.\n"
 _ABOUT = "A search for CP-SAT. Call `apply(model, solver)` just before `solver.solve(model)`."
 _LEARNED = '''
 def apply(model, solver, variables=None, seed=0, **options):
@@ -25,33 +32,50 @@ def apply(model, solver, variables=None, seed=0):
     workers = "one" if max(yours.num_workers, yours.num_search_workers) == 1 else "several"
     safe = [name for name in PARAMETERS if kinds <= set(SAFE) - set(UNSAFE.get(name, ()))]
     parameters = {name: PARAMETERS[name] for name in safe if not yours.HasField(name)}
-    reason = "its parameters are set already, or not safe on this model"
-    if LEARNED_ON is not None and difference(kinds, LEARNED_ON):
-        parameters, reason = {}, difference(kinds, LEARNED_ON)
-    elif "objective" in kinds and workers not in VALIDATED_FOR:
-        parameters, reason = {}, "it was not validated with this number of workers"
-    if not parameters:
-        warnings.warn(f"apply changed nothing: {reason}", stacklevel=2)
-    for name, value in parameters.items():
-        setattr(solver.parameters, name, value)
+    reason = LEARNED_ON is not None and difference(kinds, LEARNED_ON)
+    if "objective" in kinds and workers not in VALIDATED_FOR:
+        reason = "it was not validated with this number of workers"
+    if reason or not parameters:
+        warnings.warn(f"apply changed nothing: {reason or 'none is unset and safe'}", stacklevel=2)
+        return {}
+    solver.parameters.merge_text_format(" ".join(f"{k}: {v}" for k, v in parameters.items()))
     return parameters
 '''
 
 
-def exported(heuristic: Heuristic, request: Export) -> str:
+def exported(heuristic: Heuristic, request: Export) -> str | bytes:
     plan = plan_of(heuristic)
     if request.problem is not None:
-        raise InputError(f"{NAME}'s export reads each model itself, so it takes no --problem")
+        return _steered_model(heuristic, request.problem, request)
     if request.suffix != ".py":
-        if plan.search != "own":
+        if plan.reads_model:
             warning = "These are only the parameters. For the order too, export to a .py file."
             logging.getLogger("acebridge").warning(warning)
         alone = plan.parameters if plan.fallback is None else plan.fallback
-        return "# Parameters for CP-SAT.\n" + parameter_text(alone)
-    if plan.search == "own":
+        return _HEADING + parameter_text(alone)
+    if not plan.reads_model:
         return _parameters_module(plan)
     imports = "from acebridge_exporters import cp_sat"
     return learned_module(_ABOUT, imports, _LEARNED, heuristic, NAME, request)
+
+
+def _steered_model(heuristic: Heuristic, problem: Problem, request: Export) -> bytes:
+    """What `apply` makes of the model, under the parameters that the heuristic was learned with."""
+    if request.suffix == ".py":
+        raise InputError(f"a module for {NAME} reads each model itself, so it takes no --problem")
+    if not (problem.origin and problem.origin.solver == NAME):
+        raise InputError(f"{problem.name} is not a CP-SAT model, as `export_to_file` writes one")
+    model, solver, plan = model_of(message_for(problem)), cp_model.CpSolver(), plan_of(heuristic)
+    if plan.validated:
+        solver.parameters.merge_text_format(parameter_text(plan.validated.parameters))
+    with warnings.catch_warnings(action="ignore"):
+        report = UsersModel(model, None, None).apply(heuristic, solver, 0, None)
+    warn_of(NAME, report.adapted)
+    request.beside[".parameters.txt"] = f"{_HEADING}{solver.parameters}"
+    proto = message_of(model)
+    proto.constraints.add(name=SIGNATURE)  # an empty constraint
+    as_text = request.suffix.endswith(("txt", "textproto"))
+    return bytes(str(proto).encode() if as_text else proto.SerializeToString())
 
 
 def _parameters_module(plan: Plan) -> str:
@@ -64,7 +88,7 @@ def _parameters_module(plan: Plan) -> str:
     unsafe = {name: sorted(tested - kinds) for name, kinds in safe.items() if kinds != tested}
     learned = plan.kinds and sorted({k.removeprefix("enforced ").split()[0] for k in plan.kinds})
     lines = [
-        "import warnings\nfrom typing import Any\n",
+        "import warnings\n",
         "from google.protobuf import text_format",
         "from ortools.sat import cp_model_pb2, sat_parameters_pb2\n",
         f"PARAMETERS = {literal(dict(plan.parameters), 13)}",
@@ -73,7 +97,7 @@ def _parameters_module(plan: Plan) -> str:
         f"UNSAFE = {literal(unsafe, 9)}",
         f"LEARNED_ON = {literal(learned, 13)}",
         f"VALIDATED_FOR = {literal(validated)}\n",
-        *(f"\n{inspect.getsource(function)}" for function in (kinds_of, difference)),
+        *(f"\n{inspect.getsource(each).replace(': Any', '')}" for each in (kinds_of, difference)),
         _PARAMETERS,
     ]
     return plain_module(_ABOUT, "\n".join(lines))

@@ -1,5 +1,6 @@
 """How much of a plan holds on a given model, and the reasons for what is left out."""
 
+import os
 from collections.abc import Mapping, Set
 from dataclasses import replace
 from typing import Any
@@ -8,6 +9,8 @@ from acebridge_exporters.cp_sat.plan import Plan, native_plan, workers_in
 from acebridge_exporters.cp_sat.safety import ORDERABLE, SAFE, difference, safe_part
 
 _BRANCHINGS = {"fixed": "FIXED_SEARCH", "alternate": "PARTIAL_FIXED_SEARCH"}
+_WORKERS_WITH_FIXED = 8
+"""Among so many, one follows the strategy anyway. The parameter would bind the others to it too."""
 
 
 class Fitting:
@@ -22,8 +25,16 @@ class Fitting:
         if plan.kinds is not None and (reason := difference(kinds, plan.kinds)):
             self.plan, self.unlike = native_plan("default"), True
             self.notes.append(f"the heuristic is not used, since {reason}")
-        elif plan.search != "own" and not kinds <= ORDERABLE:
-            self.drop_order(f"it could change CP-SAT's answer on {_listed(kinds - ORDERABLE)}")
+        elif plan.reads_model and not kinds <= ORDERABLE:
+            self.drop_search(f"it could change CP-SAT's answer on {_listed(kinds - ORDERABLE)}")
+        elif plan.hint and theirs.get("fix_variables_to_their_hinted_value"):
+            self.plan = replace(plan, hint=0)
+            self.notes.append("there is no hint, since you fix the variables to theirs")
+
+    def drop_search(self, reason: str) -> None:
+        """Neither the order nor the hint."""
+        self.drop_order(reason)
+        self.plan = replace(self.plan, hint=0)
 
     def drop_order(self, reason: str) -> None:
         self.plan = self.plan.without_order()
@@ -55,14 +66,17 @@ class Fitting:
 
     def parameters(self) -> dict[str, Any]:
         """All that is to be set."""
-        validated, one_worker = self.plan.validated, workers_in(self.theirs, 0) == 1
+        validated, workers = self.plan.validated, workers_in(self.theirs, 0)
         trusted = bool(validated or self.plan.native)  # or else it was asked for by name
-        if validated and (workers_in(validated.parameters, 1) == 1) != one_worker:
-            self.notes.append("it was validated with another number of workers")
-            self._take_turns()
-            trusted, self.unlike = False, True
         wanted = dict(self.plan.parameters)
-        if wanted and "objective" in self.kinds and not trusted:
+        optimises = "objective" in self.kinds
+        if validated and (workers_in(validated.parameters, 1) == 1) != (workers == 1):
+            trusted = False
+            if self.plan.search == "fixed" or (wanted and optimises):
+                self.notes.append("it was validated with another number of workers")
+                self._take_turns()
+                self.unlike = True
+        if wanted and optimises and not trusted:
             reason = "under an objective they must be validated first"
             self.notes.append(f"left out {_listed(wanted.keys())}, since {reason}")
             wanted = {}
@@ -71,7 +85,8 @@ class Fitting:
             risks = {kind for name in unsafe for kind in self.kinds - SAFE[name][wanted[name]]}
             reason = f"that could change CP-SAT's answer on {_listed(risks)}"
             self.notes.append(f"left out {_listed(unsafe)}, since {reason}")
-        if self.plan.search in _BRANCHINGS:
+        has_own_worker = optimises and (workers or os.cpu_count() or 1) >= _WORKERS_WITH_FIXED
+        if self.plan.search == "fixed" or (self.plan.search == "alternate" and not has_own_worker):
             safe["search_branching"] = _BRANCHINGS[self.plan.search]
         self.notes += [f"your {name} is kept" for name in safe if name in self.theirs]
         return {name: value for name, value in safe.items() if name not in self.theirs}

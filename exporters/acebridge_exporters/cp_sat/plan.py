@@ -43,14 +43,21 @@ class Plan:
     dive: bool = True
     rest: str = CONNECTED
     validated: Validated | None = None
+    hint: float = 0.0
+    """The share of the time allowed in which our solver improves a solution, to be the hint."""
     kinds: tuple[str, ...] | None = None
     """The kinds of constraint in the models that it was learned on."""
 
     def __post_init__(self) -> None:
         require(self.native in ("", *NATIVES), f"{NAME} has no search native:{self.native}")
+        require(0 <= self.hint <= 1, f"the share for a hint must be from 0 to 1, not {self.hint}")
         for name, value in (*self.parameters.items(), *(self.fallback or {}).items()):
             allowed = value in list(SAFE.get(name, ()))
             require(allowed, f"a heuristic may not set CP-SAT's {name} to {value!r}")
+
+    @property
+    def reads_model(self) -> bool:
+        return self.search != "own" or self.hint > 0
 
     def without_order(self) -> "Plan":
         return replace(self, search="own", parameters=self.fallback or {})
@@ -59,7 +66,8 @@ class Plan:
 def plan_of(search: Search) -> Plan:
     if isinstance(search, Native):
         return native_plan(search.name)
-    plan: Plan = build(Plan, dict(search.settings.get(NAME, {})), f"settings.{NAME}")
+    settings = {"hint": float(bool(search.dives or search.lns)), **search.settings.get(NAME, {})}
+    plan: Plan = build(Plan, settings, f"settings.{NAME}")
     if plan.native:
         return replace(native_plan(plan.native), validated=plan.validated, kinds=plan.kinds)
     return plan

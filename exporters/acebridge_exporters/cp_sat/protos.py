@@ -1,5 +1,6 @@
 """CP-SAT's model as a protobuf message, which unlike its native wrapper is safe to read."""
 
+import os
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -16,11 +17,14 @@ MARK = "acebridge:"
 
 def message_of(model: cp_model.CpModel) -> Any:
     # A file is the only way to the binary form, and far quicker than the text form.
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "model.pb")
-        if not model.export_to_file(str(path)):
-            raise OSError(f"CP-SAT cannot write to the temporary folder {folder}")
-        return cp_model_pb2.CpModelProto.FromString(path.read_bytes())
+    descriptor, name = tempfile.mkstemp(suffix=".pb")
+    os.close(descriptor)
+    try:
+        if not model.export_to_file(name):
+            raise OSError(f"CP-SAT cannot write the temporary file {name}")
+        return cp_model_pb2.CpModelProto.FromString(Path(name).read_bytes())
+    finally:
+        os.remove(name)
 
 
 def checked_message(model: cp_model.CpModel) -> Any:

@@ -1,5 +1,6 @@
 """One counted run of CP-SAT."""
 
+import math
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -9,14 +10,14 @@ from ortools.sat import cp_model_pb2
 from ortools.sat.python import cp_model
 
 from acebridge.engine.start import load_kernel
-from acebridge.heuristic import Heuristic
 from acebridge.solver import Options, Run, Search, Status
 from acebridge_exporters.cp_sat.applying import Snapshot
 from acebridge_exporters.cp_sat.building import build_model
+from acebridge_exporters.cp_sat.hinting import Allowance, allowance_for
 from acebridge_exporters.cp_sat.parameters import parameter_text
-from acebridge_exporters.cp_sat.plan import NAME, workers_in
+from acebridge_exporters.cp_sat.plan import NAME, plan_of, workers_in
 from acebridge_exporters.cp_sat.protos import message_of, model_of
-from acebridge_exporters.cp_sat.steering import Report, steer
+from acebridge_exporters.cp_sat.steering import steer
 from acebridge_problems import InputError, Problem
 from acebridge_problems.views import View, values_of
 
@@ -49,12 +50,18 @@ def run(problem: Problem, search: Search, options: Options) -> Run:
         model, views = model_of(proto := message_for(problem)), snapshot.views
     else:
         proto, views = message_of(model := build_model(problem)), list(range(len(problem.names)))
-    if isinstance(search, Heuristic):
+    if reads := plan_of(search).reads_model:
         load_kernel()
-    solver, began = cp_model.CpSolver(), time.perf_counter()
+    solver = cp_model.CpSolver()
+    began = time.perf_counter() - (snapshot.seconds if snapshot and reads else 0)
     solver.parameters.merge_text_format(parameter_text(given := _given(options)))
-    report = steer(search, model, proto, solver, lambda: (problem, views), options.seed)
-    _limit(solver.parameters, options, report, time.perf_counter() - began)
+    _limit(solver.parameters, options)
+    allowance = allowance_for(solver, began)
+    if options.timeout is None and "max_time_in_seconds" not in given:  # so that the run repeats
+        work = allowance.work if math.isfinite(allowance.work) else allowance.seconds
+        allowance = Allowance(began, work=work)
+    report = steer(search, model, proto, solver, lambda: (problem, views), options.seed, allowance)
+    _charge(solver.parameters, time.perf_counter() - began, report.work)
     listener = _Listener(options.solution_limit if options.count else None, began)
     outcome = _solve(solver, model, listener if options.count or problem.objective else None)
     seconds, response = time.perf_counter() - began, solver.response_proto
@@ -91,7 +98,7 @@ def run(problem: Problem, search: Search, options: Options) -> Run:
 
 
 def _add_objective(
-    run: Run, problem: Problem, response: Any, found: list[tuple[float, float]], proto: Any
+    run: Run, problem: Problem, response: Any, found: list[tuple[float, float, float]], proto: Any
 ) -> None:
     if not (objective := problem.objective) or run.values is None:
         return
@@ -107,12 +114,14 @@ def _add_objective(
     gap = abs(response.objective_value - response.best_objective_bound)
     run.optimal = response.status == cp_model.OPTIMAL and gap <= _USUAL_GAP
     run.status = "sat" if run.optimal else "unknown"
-    improvements: list[tuple[float, float]] = []
-    for seconds, figure in found:
-        if not improvements or sign * (scale * figure + offset) < sign * improvements[-1][1]:
-            improvements.append((seconds, scale * figure + offset))
-    last = improvements.pop()[0] if improvements else run.seconds
-    run.improvements = (*improvements, (last, run.objective))
+    steps: list[tuple[float, float, float]] = []
+    for seconds, work, figure in found:
+        if not steps or sign * (scale * figure + offset) < sign * steps[-1][2]:
+            steps.append((seconds, (run.setup_work or 0) + work, scale * figure + offset))
+    last = steps.pop()[:2] if steps else (run.seconds, run.setup_work or 0)
+    steps.append((*last, run.objective))
+    run.improvements = tuple((seconds, figure) for seconds, _, figure in steps)
+    run.improvement_work = tuple(work for _, work, _ in steps)
 
 
 def _given(options: Options) -> dict[str, Any]:
@@ -130,26 +139,31 @@ def _given(options: Options) -> dict[str, Any]:
     return given
 
 
-def _limit(parameters: Any, options: Options, report: Report, spent: float) -> None:
+def _limit(parameters: Any, options: Options) -> None:
     limits = [
-        ("max_time_in_seconds", options.timeout, spent),
-        ("max_deterministic_time", options.work_limit, report.work),
-        ("max_number_of_conflicts", options.failure_limit, 0),
-        ("max_number_of_conflicts", options.node_limit, 0),  # it cannot limit branches
+        ("max_time_in_seconds", options.timeout),
+        ("max_deterministic_time", options.work_limit),
+        ("max_number_of_conflicts", options.failure_limit),
+        ("max_number_of_conflicts", options.node_limit),  # it cannot limit branches
     ]
-    for name, limit, used in limits:
+    for name, limit in limits:
         if limit is not None:
-            setattr(parameters, name, min(getattr(parameters, name), max(limit - used, 0)))
+            setattr(parameters, name, min(getattr(parameters, name), limit))
+
+
+def _charge(parameters: Any, seconds: float, work: float) -> None:
+    parameters.max_time_in_seconds = max(parameters.max_time_in_seconds - seconds, 0)
+    parameters.max_deterministic_time = max(parameters.max_deterministic_time - work, 0)
 
 
 class _Listener(cp_model.CpSolverSolutionCallback):
-    """It counts solutions up to a limit, and notes the time and the objective of each."""
+    """It counts solutions up to a limit, and notes the time, work and objective of each."""
 
     def __init__(self, limit: int | None, began: float) -> None:
         super().__init__()
         self.limit, self.began, self.count = limit, began, 0
         self.first: list[int] = []
-        self.objectives: list[tuple[float, float]] = []
+        self.objectives: list[tuple[float, float, float]] = []
 
     def is_full(self) -> bool:
         return self.limit is not None and self.count >= self.limit
@@ -157,8 +171,9 @@ class _Listener(cp_model.CpSolverSolutionCallback):
     def on_solution_callback(self) -> None:
         if not self.count:
             self.first = list(self.response_proto.solution)
-        if not self.objectives or self.objective_value != self.objectives[-1][1]:
-            self.objectives.append((time.perf_counter() - self.began, self.objective_value))
+        if not self.objectives or self.objective_value != self.objectives[-1][2]:
+            seconds = time.perf_counter() - self.began
+            self.objectives.append((seconds, self.deterministic_time, self.objective_value))
         self.count += not self.is_full()
         if self.is_full():
             self.stop_search()

@@ -11,11 +11,11 @@ from typing import Any
 _LINEAR = {"bool_or", "bool_and", "at_most_one", "exactly_one", "bool_xor", "linear"}
 _WITHOUT_PRESOLVE = frozenset(
     {"objective", "all_diff", "element", "table", "automaton", "inverse", "lin_max"}
-    | {"interval", "enforced interval", "no_overlap", "cumulative"}
+    | {"interval", "enforced interval", "no_overlap", "cumulative", "circuit", "routes"}
     | {*_LINEAR, *(f"enforced {kind}" for kind in _LINEAR)}
 )
 _WITH_CUTS = _WITHOUT_PRESOLVE.union(
-    {"int_div", "int_mod", "int_prod", "circuit", "routes", "no_overlap_2d"},
+    {"int_div", "int_mod", "int_prod", "no_overlap_2d", "circuit of odd form"},
     {f"enforced {kind}" for kind in ("all_diff", "element", "table", "inverse", "lin_max")},
 )
 ORDERABLE = _WITH_CUTS | {"lin_max without an objective"}
@@ -27,6 +27,8 @@ SAFE: dict[str, dict[Any, frozenset[str]]] = {
     "symmetry_level": {0: ORDERABLE},
     "use_sat_inprocessing": {False: ORDERABLE},
     "optimize_with_core": {True: ORDERABLE},
+    "max_presolve_iterations": {1: ORDERABLE},
+    "search_branching": {"PORTFOLIO_WITH_QUICK_RESTART_SEARCH": ORDERABLE},
     "variable_activity_decay": {0.95: ORDERABLE},
     "glucose_max_decay": {0.99: ORDERABLE},
     "also_bump_variables_in_conflict_reasons": {True: ORDERABLE},
@@ -51,6 +53,11 @@ def kinds_of(proto: Any) -> set[str]:
             least = sum(k * proto.variables[x].domain[0 if k > 0 else -1] for x, k in terms)
             if least + c.interval.size.offset < 0:
                 kinds.add("interval of negative size")
+        elif kind in ("circuit", "routes"):  # it is odd if it repeats a literal or may be empty
+            arcs = getattr(c, kind).literals[:]
+            loops = any(map(int.__eq__, c.routes.tails[:], c.routes.heads[:]))
+            if loops or not 0 < len(arcs) == len({x if x >= 0 else ~x for x in arcs}):
+                kinds.add(f"{kind} of odd form")
         elif kind == "no_overlap_2d":
             for x, y in zip(c.no_overlap_2d.x_intervals, c.no_overlap_2d.y_intervals, strict=True):
                 if {*constraints[x].enforcement_literal} != {*constraints[y].enforcement_literal}:
@@ -68,8 +75,6 @@ def difference(kinds: Any, learned: Any) -> str:
     common = {"bool_or", "bool_and", "at_most_one", "exactly_one", "bool_xor", "linear", "interval"}
     own = {kind.removeprefix("enforced ").split()[0] for kind in kinds} - common
     known = {kind.removeprefix("enforced ").split()[0] for kind in learned} - common
-    if own - known:
-        return f"the models that it was learned on have no {', '.join(sorted(own - known))}"
-    if (typical := known - {"objective"}) and own.isdisjoint(typical):
-        return f"it was learned on models with {', '.join(sorted(typical))}, and this has none"
+    if own - known or (known - {"objective"} and (own & known) <= {"objective"}):
+        return f"this model and those learned on differ in {', '.join(sorted(own ^ known))}"
     return ""

@@ -1,21 +1,22 @@
-"""Putting a heuristic on a model and a solver."""
+"""Putting a heuristic on a model and a solver: a hint, a decision strategy and parameters."""
 
-import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from acebridge.heuristic import Heuristic
 from acebridge.solver import Search
+from acebridge_exporters.cp_sat import phases
 from acebridge_exporters.cp_sat.fitting import Fitting
+from acebridge_exporters.cp_sat.hinting import Allowance, search_for_hint
 from acebridge_exporters.cp_sat.parameters import set_parameters, users_parameters
 from acebridge_exporters.cp_sat.plan import plan_of
 from acebridge_exporters.cp_sat.reading import no_collection
 from acebridge_exporters.cp_sat.safety import kinds_of
 from acebridge_exporters.cp_sat.strategy import Strategy
-from acebridge_exporters.static_order import Order, static_order
-from acebridge_problems import Problem
-from acebridge_problems.views import View
+from acebridge_exporters.static_order import static_order
+from acebridge_problems import InputError, Problem
+from acebridge_problems.views import View, model_values
 
 _READING_WORK = 1.5e-6
 """The cost of reading one place of a constraint's scope, in the unit of deterministic time."""
@@ -25,17 +26,21 @@ _READING_WORK = 1.5e-6
 class Report:
     """What `apply` set, and what it had to adapt."""
 
-    search: str
-    parameters: dict[str, Any]
-    adapted: tuple[str, ...]
+    search: str = "own"
+    parameters: dict[str, Any] = field(default_factory=dict)
+    adapted: tuple[str, ...] = ()
     variables: int = 0
     """How many are in the order."""
     probes: int = 0
     probe_failures: int = 0
     work: float = 0.0
     seconds: float = 0.0
+    hinted: bool = False
+    """Whether the model's hint is now a solution of ours."""
+    objective: float | None = None
+    """Of that solution."""
     unlike: bool = False
-    """Whether the model or the workers are unlike those that the heuristic was learned for."""
+    """Whether a part was left out because the heuristic was not learned for such a case."""
 
     def __str__(self) -> str:
         order = f"{self.search}, with an order of {self.variables} variables"
@@ -43,10 +48,12 @@ class Report:
         lines = [
             f"search: {order if self.variables else 'its own'}",
             f"set: {parameters or 'nothing'}",
-            *(f"adapted: {note}" for note in self.adapted),
-            f"took: {self.seconds:.3f} s",
         ]
-        return "\n".join(lines)
+        if self.hinted:
+            figure = "" if self.objective is None else f" with objective {self.objective:g}"
+            lines.append(f"hint: a solution{figure}")
+        lines += [f"adapted: {note}" for note in self.adapted]
+        return "\n".join([*lines, f"took: {self.seconds:.3f} s"])
 
 
 @no_collection()
@@ -57,55 +64,101 @@ def steer(
     solver: Any,
     describe: Callable[[], tuple[Problem, list[View]]],
     seed: int,
-    deadline: float | None = None,
+    allowance: Allowance,
 ) -> Report:
-    """`proto` is the model as a message, and `deadline` a time of `time.perf_counter`.
+    """`proto` is the model as a message.
 
-    Only an order needs `describe`, which gives the model as a Problem with its views.
+    `describe` gives the model as a Problem with its views. Parameters alone do not need it.
     """
     fitting = Fitting(plan_of(search), kinds_of(proto), users_parameters(solver))
-    strategy, order, listed = Strategy(model, proto), Order(), 0
-    if fitting.plan.search != "own":
-        problem, views = describe()
-        if isinstance(search, Heuristic) and not fitting.plan.native:
-            order = _order(search, problem, fitting, seed, deadline)
-        elif own := [view for x, view in enumerate(views) if x not in problem.auxiliary]:
-            fitting.after_dive(len(problem.names), 1)
-            strategy.post_smallest_domain(own)
-            listed = len(own)
-        if fitting.plan.search != "own" and order.choices:
-            strategy.post(order.choices, views, problem.domains)
-            listed = len(order.choices)
-        if fitting.plan.search != "own" and not listed:
-            fitting.drop_order("propagation leaves no variable to order")
+    strategy, report = Strategy(model, proto), Report()
+    if fitting.plan.reads_model:
+        _Steering(*describe(), fitting, strategy, report, allowance).run(search, seed)
     strategy.commit()
-    set_parameters(solver, parameters := fitting.parameters())
-    return Report(
-        fitting.plan.search,
-        parameters,
-        tuple(fitting.notes),
-        listed,
-        order.probes,
-        order.probe_failures,
-        order.work,
-        unlike=fitting.unlike,
-    )
+    report.parameters = fitting.parameters()
+    set_parameters(solver, report.parameters)
+    report.search, report.unlike = fitting.plan.search, fitting.unlike
+    report.adapted = tuple(fitting.notes)
+    return report
 
 
-def _order(
-    heuristic: Heuristic, problem: Problem, fitting: Fitting, seed: int, deadline: float | None
-) -> Order:
-    seconds = None if deadline is None else deadline - time.perf_counter()
-    if seconds is not None and seconds <= 0:
-        fitting.drop_order("reading the model took all the time allowed")
-        return Order()
-    order = static_order(
-        problem, heuristic, seed, fitting.plan.dive, fitting.plan.rest, seconds=seconds
-    )
-    order.work += _READING_WORK * sum(len(c.scope) for c in problem.constraints)
-    fitting.after_dive(len(problem.names), order.dived)
-    ranks = heuristic.deliberates or any(stage.values for stage in heuristic.stages)
-    unranked = sum(not values for _, values in order.choices)
-    if ranks and unranked and fitting.plan.search != "own":
-        fitting.notes.append(f"{unranked} variables take their smallest value first")
-    return order
+@dataclass
+class _Steering:
+    problem: Problem
+    views: list[View]
+    fitting: Fitting
+    strategy: Strategy
+    report: Report
+    allowance: Allowance
+
+    def run(self, search: Search, seed: int) -> None:
+        fitting, report = self.fitting, self.report
+        if fitting.plan.native or not isinstance(search, Heuristic):
+            self._smallest_domain()
+        elif not self.allowance.seconds_left():
+            fitting.drop_search("reading the model took all the time allowed")
+        else:
+            report.work = _READING_WORK * sum(len(c.scope) for c in self.problem.constraints)
+            if fitting.plan.hint:
+                self._hint(search, seed, fitting.plan.hint)
+            if fitting.plan.search != "own" and phases.has_phases(search):
+                self._phases(search, seed)
+            elif fitting.plan.search != "own":
+                self._static_order(search, seed)
+        if fitting.plan.search != "own" and not report.variables:
+            fitting.drop_order("no variable is left to order")
+
+    def _smallest_domain(self) -> None:
+        self.fitting.after_dive(len(self.problem.names), 1)
+        own = [view for x, view in enumerate(self.views) if x not in self.problem.auxiliary]
+        if own:
+            self.strategy.post_smallest_domain(own)
+            self.report.variables = len(own)
+
+    def _hint(self, heuristic: Heuristic, seed: int, share: float) -> None:
+        problem, report, notes = self.problem, self.report, self.fitting.notes
+        try:
+            run = search_for_hint(problem, heuristic, seed, self.allowance, share)
+        except InputError as error:  # such as a sum that is too large for our solver
+            notes.append(f"there is no hint, since {error}")
+            return
+        report.work += run.work or 0
+        report.probes += run.nodes + run.probes
+        report.probe_failures += run.dead_ends
+        if run.values is None:
+            notes.append("there is no hint, since our solver found no solution")
+        elif violation := problem.violation(run.values):
+            notes.append(f"there is no hint, since our checker refused it: {violation}")
+        else:
+            self.strategy.hint(model_values(self.views, run.values))
+            report.hinted, report.objective = True, run.objective
+
+    def _phases(self, heuristic: Heuristic, seed: int) -> None:
+        problem, fitting = self.problem, self.fitting
+        # Unlike the order of a dive, selectors hold at any size.
+        fitting.after_dive(0, float(self.report.hinted))
+        if fitting.plan.search == "own":
+            return
+        deadline = self.allowance.began + self.allowance.seconds
+        for phase in phases.strategies(problem, heuristic, seed, deadline):
+            if isinstance(phase, phases.Dynamic):
+                self.report.variables += self.strategy.post_dynamic(phase, self.views)
+            else:
+                self.strategy.post(phase, self.views, problem.domains)
+                self.report.variables += len(phase)
+
+    def _static_order(self, heuristic: Heuristic, seed: int) -> None:
+        problem, fitting, report, plan = self.problem, self.fitting, self.report, self.fitting.plan
+        seconds = self.allowance.seconds_left()
+        order = static_order(problem, heuristic, seed, plan.dive, plan.rest, seconds=seconds)
+        report.work += order.work
+        report.probes += order.probes
+        report.probe_failures += order.probe_failures
+        fitting.after_dive(len(problem.names), order.dived)
+        if fitting.plan.search == "own" or not order.choices:
+            return
+        self.strategy.post(order.choices, self.views, problem.domains)
+        report.variables = len(order.choices)
+        ranks = heuristic.deliberates or any(stage.values for stage in heuristic.all_stages)
+        if ranks and (unranked := sum(not values for _, values in order.choices)):
+            fitting.notes.append(f"{unranked} variables take their smallest value first")

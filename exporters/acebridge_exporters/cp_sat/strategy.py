@@ -1,8 +1,10 @@
-"""An order as a decision strategy of a model."""
+"""Decision strategies and a hint, put on a model in such a way that they can be taken back."""
 
 from collections.abc import Iterator
 from typing import Any
+from weakref import WeakKeyDictionary
 
+from acebridge_exporters.cp_sat.phases import Dynamic
 from acebridge_exporters.cp_sat.protos import MARK
 from acebridge_exporters.static_order import Choice
 from acebridge_problems import Domain
@@ -12,21 +14,28 @@ RANKED = 3
 """Values of an integer that get a Boolean each. The rest go from the smallest or the largest."""
 _MARKER = f"{MARK}order"
 _LOW, _HIGH = -(2**63), 2**63 - 1
+_REPLACED_HINTS: WeakKeyDictionary[Any, tuple[dict[int, int], dict[int, int]]] = WeakKeyDictionary()
+"""By model, the user's hint and the one that took its place."""
 
 
 class Strategy:
-    """A list of expressions, each to be made as large as it can be, in turn.
+    """Each strategy of ours begins with a constant, by which we know it.
 
     CP-SAT knows no order of values but from an end, so a value in the middle needs a Boolean that
-    is true when the variable takes it. The strategy begins with a constant, by which we know it.
-    Additions are gathered as text, which CP-SAT parses far faster than Python can make calls.
+    is true when the variable takes it. Additions are gathered as text, which CP-SAT parses far
+    faster than Python can make calls.
     """
 
     def __init__(self, model: Any, proto: Any) -> None:
-        """`proto` is the model as a message."""
+        """`proto` is the model as a message. It gets back the user's hint, if ours replaced it."""
         self.model, self.count = model, len(proto.variables)
         self.text: list[str] = []
-        self.hints = dict(zip(proto.solution_hint.vars, proto.solution_hint.values, strict=True))
+        hint = proto.solution_hint
+        self.written = self.hints = dict(zip(hint.vars[:], hint.values[:], strict=True))
+        self.solution: dict[int, int] = {}
+        theirs, ours = _REPLACED_HINTS.pop(model, (None, None))
+        if theirs is not None and ours == self.written:
+            self.hints, hint.vars[:], hint.values[:] = theirs, list(theirs), list(theirs.values())
         names = (variable.name for variable in proto.variables)
         self.ours = {name: i for i, name in enumerate(names) if name.startswith(MARK)}
         if _MARKER in self.ours:
@@ -46,27 +55,54 @@ class Strategy:
         references = [r for view in views for r in self._turns(view, range(0), [])]
         self._finish(references, "CHOOSE_MIN_DOMAIN_SIZE")
 
+    def post_dynamic(self, phase: Dynamic, views: list[View]) -> int:
+        """Returns the number of variables listed. A one-hot group has no bounds to choose by."""
+        expressions = [
+            f"exprs{{vars:{views[x]} coeffs:{phase.factor} offset:{offset}}}"
+            for x, offset in phase.offsets.items()
+            if isinstance(views[x], int)
+        ]
+        ends = ("LOWER_HALF", "UPPER_HALF") if phase.splits else ("MIN_VALUE", "MAX_VALUE")
+        if expressions:
+            self._add(
+                expressions, "CHOOSE_LOWEST_MIN", ends[phase.largest_first == (phase.factor > 0)]
+            )
+        return len(expressions)
+
+    def hint(self, solution: dict[int, int]) -> None:
+        self.solution = solution
+
     def _finish(self, references: list[int], selection: str) -> None:
-        expressions = "".join(
+        expressions = [
             f"exprs{{vars:{r} coeffs:1}}" if r >= 0 else f"exprs{{vars:{~r} coeffs:-1}}"
-            for r in [self._variable(_MARKER, 0), *references]
-        )
+            for r in references
+        ]
+        self._add(expressions, selection, "MAX_VALUE")
+
+    def _add(self, expressions: list[str], selection: str, end: str) -> None:
         self.text.append(
-            f"search_strategy{{{expressions} variable_selection_strategy:{selection} "
-            "domain_reduction_strategy:SELECT_MAX_VALUE}"
+            f"search_strategy{{exprs{{vars:{self._variable(_MARKER, 0)} coeffs:1}}"
+            f"{''.join(expressions)} variable_selection_strategy:{selection} "
+            f"domain_reduction_strategy:SELECT_{end}}}"
         )
 
     def commit(self) -> None:
-        """Write the additions to the model, with a hint for each that the user's hint decides."""
+        """Write the additions to the model, with a hint for each that the other hints decide."""
         own = set(self.ours.values())
-        hints = {variable: value for variable, value in self.hints.items() if variable not in own}
+        theirs = {variable: value for variable, value in self.hints.items() if variable not in own}
+        hints = dict(self.solution or theirs)
         for name, added in self.ours.items() if hints else ():
             variable, equals, value = name.removeprefix(MARK).partition("==")
             if not equals or int(variable) in hints:
                 hints[added] = int(bool(equals) and hints[int(variable)] == int(value))
-        if hints != self.hints:
+        if self.solution:
+            _REPLACED_HINTS[self.model] = theirs, hints
+        if hints != self.written:
             self.model.clear_hints()
-            self.text.append(f"solution_hint{{vars:{list(hints)} values:{list(hints.values())}}}")
+            if hints:
+                self.text.append(
+                    f"solution_hint{{vars:{list(hints)} values:{list(hints.values())}}}"
+                )
         self.model.proto.merge_text_format("".join(self.text))
 
     def _turns(self, view: View, domain: Domain, values: list[int]) -> Iterator[int]:

@@ -20,7 +20,13 @@ PATIENT: dict[str, Any] = {
     "clause_cleanup_lbd_bound": 3,
 }
 """For long searches: CP-SAT's own order forgets more slowly, and it keeps fewer clauses."""
-_FOR_OBJECTIVES = {"linearization_level": 2, "optimize_with_core": True}
+_FOR_OBJECTIVES = {
+    "linearization_level": 2,
+    "search_branching": "PORTFOLIO_WITH_QUICK_RESTART_SEARCH",
+    "optimize_with_core": True,
+    "max_presolve_iterations": 1,
+}
+_HINT_SHARES = (0.05, 0.25, 1.0)
 
 
 class CpSatTuning(Tuning):
@@ -33,10 +39,18 @@ class CpSatTuning(Tuning):
         plan, kinds = plan_of(heuristic), self.kinds(problem)
         if plan.native == "dom":
             return
+        if plan.hint:
+            yield from (
+                _changed(heuristic, hint=each) for each in _HINT_SHARES if each != plan.hint
+            )
+            yield _changed(heuristic, search="alternate" if plan.search == "own" else "own")
         if plan.search != "own":
             yield _changed(heuristic, search="fixed" if plan.search == "alternate" else "alternate")
             yield _changed(heuristic, parameters={})
-            yield from order_variants(heuristic, NAME)
+            if plan.hint:
+                yield _changed(heuristic, hint=0.0)
+            if not heuristic.phases:
+                yield from order_variants(heuristic, NAME)
         current = safe_part(plan.parameters, kinds)
         for name in current:
             yield _changed(heuristic, parameters={k: v for k, v in current.items() if k != name})
@@ -54,14 +68,32 @@ class CpSatTuning(Tuning):
     def finalists(self, plain: Heuristic, ordered: Heuristic) -> Iterator[Heuristic]:
         """Patience pays only in long searches, so the largest models judge it."""
         patient = {**plan_of(plain).parameters, **PATIENT}
-        yield _changed(ordered, search="own")
+        yield _changed(ordered, search="own", hint=0.0)
         yield _changed(plain, search="own", parameters=patient)
-        if ordered.stages[0].values:
+        if ordered.stages[0].values and not ordered.phases:
             yield _changed(ordered, search="if-solved", fallback=patient)
+
+    def transplant(self, rule: Heuristic, plain: Heuristic) -> Iterator[Heuristic]:
+        """CP-SAT reports a hint only after presolve, and rarely improves on one while it probes."""
+        tuned = dict(plan_of(plain).parameters)
+        bare = BARE | {k: v for k, v in tuned.items() if k == "linearization_level"}
+        for search in ("own", "alternate"):
+            for parameters in (bare, tuned):
+                yield _changed(rule, search=search, hint=_HINT_SHARES[1], parameters=parameters)
+
+    def parts(self, heuristic: Heuristic) -> dict[str, Heuristic]:
+        plan, parts = plan_of(heuristic), {}
+        if plan.reads_model and plan.parameters:
+            parts["parameters alone"] = _changed(heuristic, search="own", hint=0.0)
+            parts["without the parameters"] = _changed(heuristic, parameters={})
+        if plan.hint and plan.search != "own":
+            parts["without the hint"] = _changed(heuristic, hint=0.0)
+            parts["without the strategy"] = _changed(heuristic, search="own")
+        return parts
 
     def own_search(self, heuristic: Heuristic) -> str:
         plan = plan_of(heuristic)
-        if plan.search != "own":
+        if plan.reads_model:
             return ""
         return ", ".join(f"{k}={v}" for k, v in plan.parameters.items()) or "its defaults"
 
@@ -78,7 +110,7 @@ class CpSatTuning(Tuning):
             settings["parameters"] = safe_part(plan.parameters, kinds)
         if plan.fallback is not None:
             settings["fallback"] = safe_part(plan.fallback, kinds)
-        elif fallback and plan.search != "own":
+        elif fallback and plan.reads_model:
             settings["fallback"] = safe_part(plan_of(fallback).parameters, kinds)
         return replace(heuristic, settings={**heuristic.settings, NAME: settings})
 
@@ -105,7 +137,8 @@ def _changed(heuristic: Heuristic, **changes: Any) -> Heuristic:
     settings = {**heuristic.settings.get(NAME, {}), "search": plan.search}
     settings |= {"parameters": dict(plan.parameters), **changes}
     settings.pop("native", None)
-    if settings["search"] == "own":  # all that share these parameters are then one candidate
+    if settings["search"] == "own" and not settings.get("hint", plan.hint):
+        # All that share these parameters are then one candidate.
         for native in ("default", "bare"):
             if settings["parameters"] == native_plan(native).parameters:
                 return own_search(NAME, native)

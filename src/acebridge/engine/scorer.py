@@ -97,6 +97,22 @@ class Scorer:
         a = self.state.value
         return x, self._bounds[2 * x + a] if self._wide[x] else self._universes[x][a]
 
+    def scores(self, phase: int) -> dict[int, float]:
+        """The unassigned variables of a phase, with their first scores. The highest is chosen.
+
+        After the heuristic's own phases comes one for all other variables, with its first stage.
+        """
+        s = self.state
+        side = 2 * (s.stage_count + phase if phase < s.phase_count else 0)
+        group = int(s.stage_groups[side])
+        if group == s.stage_groups[side + 1]:
+            unassigned = s.size[: s.variable_count] > 1
+            return dict.fromkeys(np.flatnonzero(unassigned & (s.phase == phase)).tolist(), 0.0)
+        send(s, Command.SCORE, group)
+        options, support = s.options[: s.option_count], s.support[: s.option_count]
+        own = s.phase[options] == phase
+        return dict(zip(options[own].tolist(), support[own].tolist(), strict=True))
+
     def ranked_values(self, x: int, best: int) -> list[int]:
         """The values of x as the last `choose` scored them, or `best` alone if it scored few."""
         s = self.state

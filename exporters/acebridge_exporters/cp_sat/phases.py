@@ -1,0 +1,119 @@
+"""A heuristic's phases as decision strategies with CP-SAT's own selectors.
+
+CP-SAT can choose the expression with the lowest current minimum. So a score of the form
+`lb + something` stays dynamic in `lb`, and the rest of it is taken at the root, as an offset.
+"""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from acebridge.engine.scorer import Scorer
+from acebridge.heuristic import Heuristic, Stage
+from acebridge.heuristic.expression import Apply, Expression, parse
+from acebridge.kernel.metrics import Metric
+from acebridge_exporters.static_order import WIDEST, Choice
+from acebridge_problems import Problem
+from acebridge_problems.domains import magnitude
+
+_RESOLUTION = 16
+"""Offsets are integers, so the variables are multiplied by this."""
+_LARGEST = 2**50
+
+
+@dataclass
+class Dynamic:
+    """Choose the variable with the lowest minimum of `factor * x + offset`."""
+
+    offsets: dict[int, int]
+    factor: int
+    largest_first: bool
+    splits: bool
+
+
+def has_phases(heuristic: Heuristic) -> bool:
+    """Whether it is better followed by CP-SAT's selectors than by the order of one dive."""
+    return not heuristic.deliberates and bool(heuristic.phases or _direction(heuristic.stages[0]))
+
+
+def strategies(
+    problem: Problem, heuristic: Heuristic, seed: int, deadline: float
+) -> Iterator[Dynamic | list[Choice]]:
+    """One for each phase. CP-SAT's own search has the variables that are in none."""
+    scorer = Scorer(problem, heuristic, seed, None)
+    if not scorer.propagate() or not scorer.choose():
+        return
+    parts = [(phase.stage(), phase.decisions) for phase in heuristic.phases]
+    for part, (stage, decisions) in enumerate(
+        parts or [(heuristic.stages[0], heuristic.decisions)]
+    ):
+        scores = {
+            x: score
+            for x, score in scorer.scores(part).items()
+            if x < len(problem.names) and x not in problem.auxiliary
+        }
+        ranked = sorted(scores, key=lambda x: (-scores[x], x))
+        if not ranked:
+            continue
+        ranks_values = bool(stage.values) and decisions != "earliest"
+        slope = _direction(stage)
+        if not slope or max(magnitude(problem.domains[x]) for x in ranked) > _LARGEST:
+            yield [
+                (
+                    x,
+                    _values(scorer, problem, x)
+                    if ranks_values and time.perf_counter() < deadline
+                    else [],
+                )
+                for x in ranked
+            ]
+            continue
+        # The score is `slope * bound + rest`, and the highest is chosen.
+        bounds = np.array([scorer.bounds(x)[slope > 0] for x in ranked])
+        rest = np.array([scores[x] for x in ranked]) / abs(slope) - np.sign(slope) * bounds
+        offsets = -_RESOLUTION * np.nan_to_num(rest).clip(-_LARGEST, _LARGEST)
+        first = ranked[0]
+        choice = scorer.choose_again(first) if ranks_values else None
+        yield Dynamic(
+            dict(zip(ranked, offsets.round().astype(np.int64).tolist(), strict=True)),
+            -_RESOLUTION if slope > 0 else _RESOLUTION,
+            largest_first=choice == (first, scorer.bounds(first)[1]),
+            splits=decisions == "split",
+        )
+
+
+def _values(scorer: Scorer, problem: Problem, x: int) -> list[int]:
+    choice, domain = scorer.choose_again(x), problem.domains[x]
+    assert choice
+    if scorer.is_wide(x) or len(domain) > WIDEST:
+        return [domain[-1] if choice[1] == scorer.bounds(x)[1] else domain[0]]
+    return scorer.ranked_values(*choice)
+
+
+def _direction(stage: Stage) -> float:
+    """The first score's slope in `lb` if it prefers a low one, or in `ub` if a high one; or 0."""
+    low = high = 0.0
+    for advisor in stage.variables[0] if stage.variables else ():
+        weight = advisor.weight if advisor.direction == "max" else -advisor.weight
+        expression = parse(advisor.expression, "variable")
+        low += weight * _slope(expression, "lb")
+        high += weight * _slope(expression, "ub")
+    return low if low < 0 else max(high, 0)
+
+
+def _slope(expression: Expression, metric: str) -> float:
+    """The coefficient of the metric where it stands as a term of a sum."""
+    match expression:
+        case Metric(name=name):
+            return float(name == metric)
+        case Apply("+", (left, right)):
+            return _slope(left, metric) + _slope(right, metric)
+        case Apply("-", (left, right)):
+            return _slope(left, metric) - _slope(right, metric)
+        case Apply("*", (float(factor), other)) | Apply("*", (other, float(factor))):
+            return factor * _slope(other, metric)
+        case Apply("/", (other, float(divisor))) if divisor:
+            return _slope(other, metric) / divisor
+    return 0.0

@@ -48,7 +48,9 @@ class Columns:
             for role, members in self.roles.items()
             if any(role == word or self._is_kind(role, word) for word in wanted)
         ]
-        return np.concatenate([np.zeros(0, np.int64), *found])
+        if "start" in wanted:  # also where the role is an array's name
+            found.append(np.setdiff1d(self.starts, self.having(["alternative"])))
+        return np.unique(np.concatenate([np.zeros(0, np.int64), *found]))
 
     def _is_kind(self, role: str, word: str) -> bool:
         return role.startswith(f"{word}_") and role not in self.problem.arrays
@@ -57,6 +59,18 @@ class Columns:
     def starts(self) -> Ints:
         """The variables that start a task."""
         return np.array(sorted(analysis_of(self.problem).schedule.starts), np.int64)
+
+    @cached_property
+    def task_parts(self) -> tuple[Ints, Ints]:
+        """The starts and presences of tasks, and for each the variable of the role `start`."""
+        tasks_of = analysis_of(self.problem).schedule.tasks_of
+        leaders = {
+            part: x
+            for x in self.having(["start"]).tolist()
+            for task in tasks_of.get(x, ())
+            for part in (task.start, task.presence)
+        }
+        return np.array([*leaders], np.int64), np.array([*leaders.values()], np.int64)
 
     @cached_property
     def successors(self) -> Ints:

@@ -20,6 +20,22 @@ _FINDING = replace(
     settings=SYMMETRY,
 )
 _MOST_MESSAGES = 2**24
+_CHEAPEST = "value min: cost*value"
+_LITERALS = "for arc, choice, presence: min: (cost + duration)*(1 + jitter); value max: value"
+_OPTIMISING = {
+    f"min: index; {_CHEAPEST}; dives: 1": 3,
+    f"{_CHEAPEST}; for start: min: lb; max: tail; earliest; dives: 1": 3,
+    f"min: dom/wdeg; {_CHEAPEST}; lc; phase; guided; random-ties": 1,
+    f"max: (failrate + recency)/dom; {_CHEAPEST}; guided; random-ties": 1,
+    "min: index; value min: effect; dives: 1": 1,
+    f"min: dom/wdeg; {_CHEAPEST}; value max: random; random-ties; lns": 3,
+    "min: dom/wdeg; value min: effect; random-ties; lns": 2,
+    f"min: dom/wdeg; {_CHEAPEST}; for start: min: lb; earliest; random-ties; lns": 3,
+    f"{_CHEAPEST}; {_LITERALS}; for start: min: lb; earliest; dives: 1": 3,
+    f"min: dom/wdeg; {_CHEAPEST}; {_LITERALS}; for start: min: lb; earliest; random-ties; lns": 3,
+}
+"""Each search's share of the work, before it is raised for those that succeed."""
+_STEADY_RESTARTS = Restarts(10, 1.2, nogoods=True)
 
 
 def default_turns(turns: Turns, network: State, options: Options) -> Iterator[Search]:
@@ -37,9 +53,16 @@ def _satisfying(turns: Turns, network: State, options: Options) -> Iterator[Sear
 
 
 def _optimising(turns: Turns, network: State) -> Iterator[Search]:
-    tree = replace(
-        parse_heuristic("max: (failrate + recency)/dom; value min: cost*value; guided; nogoods"),
-        restarts=Restarts(10, 1.2, True),
-    )
-    lns = parse_heuristic("min: dom/wdeg; value min: cost*value; random-ties; lns")
-    yield from in_shares([(turns.tree(tree), 0.4), (turns.neighbourhoods(lns), 0.6)])
+    """Dives for an early solution, trees to find one and to prove, and neighbourhoods."""
+    shares: list[tuple[Search, float]] = []
+    for text, share in _OPTIMISING.items():
+        heuristic = parse_heuristic(text)
+        if heuristic.phases and not len(network.source.having(heuristic.phases[0].roles)):
+            continue
+        if heuristic.dives:
+            shares.append((turns.diving(heuristic), share))
+        elif heuristic.lns:
+            shares.append((turns.neighbourhoods(heuristic), share))
+        else:
+            shares.append((turns.tree(replace(heuristic, restarts=_STEADY_RESTARTS)), share))
+    return in_shares(shares, adapts=True)

@@ -212,7 +212,7 @@ def program_of(heuristic: Heuristic, panel: Panel = ((), ())) -> Program:
         "stage_count": stage_count,
         "phase_count": len(heuristic.phases),
         "stage_decisions": [Decisions[each.upper()] for each in decisions],
-        "postpones": "earliest" in decisions,
+        "has_turns": "earliest" in decisions or heuristic.lns is not None,
         "guided": heuristic.guided,
         "panel_group": stage_groups[-1],
         "stage_end": [stage.end for stage in heuristic.all_stages],

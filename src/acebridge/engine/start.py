@@ -77,7 +77,7 @@ def _add_structure(s: Kernel, prepared: Prepared, heuristic: Heuristic, program:
         s.phase[prepared.having(phase.roles)] = number
     if s.objective >= 0 and (s.wide[s.objective] or s.whole_cliques):
         s.phase[s.objective] = rest + 1  # or search would try each of its values in turn
-    if s.postpones:
+    if s.has_turns:
         decisions = [*(phase.decisions for phase in heuristic.phases), heuristic.decisions, ""]
         s.can_wait = (np.array(decisions) == "earliest")[s.phase]
     if program.columns:
@@ -86,6 +86,9 @@ def _add_structure(s: Kernel, prepared: Prepared, heuristic: Heuristic, program:
         s.columns = columns
     if "successors" in program.needs:
         s.update(successor=np.pad(prepared.successors, (0, n - own), constant_values=-1))
+    if "distances" in program.needs:
+        costs = np.abs(np.pad(prepared.column("cost"), (0, n - own)))
+        s.update(step_length=np.where(costs, costs, costs[costs > 0].mean() if costs.any() else 1))
     for x, value in problem.hint.items():
         s.guide[x] = value
 

@@ -11,7 +11,7 @@ from acebridge.kernel.decisions import branch
 from acebridge.kernel.domains import integer, is_wide, notify, remove_bits, undo
 from acebridge.kernel.marks import compiled, inline
 from acebridge.kernel.metrics.impacts import probe_root
-from acebridge.kernel.neighbourhood import Neighbourhood, enter_neighbourhood
+from acebridge.kernel.neighbourhood import enter_neighbourhood
 from acebridge.kernel.nogoods import propagate_nogoods
 from acebridge.kernel.propagation import clear_agenda, propagate
 from acebridge.kernel.scoring import score
@@ -40,7 +40,7 @@ class Command(IntEnum):
     RESET = 13  # undo what was narrowed at the root
 
 
-class Kernel(Search, Neighbourhood):
+class Kernel(Search):
     """All the parts that Python drives."""
 
     host_words: Ints  # by cell, what another solver has left of it; all ones between calls

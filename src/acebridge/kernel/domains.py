@@ -200,12 +200,14 @@ def report(s: State, x: int, events: int) -> None:
     s.events[x] |= events + Event.DOMAIN + Event.FIXED * (s.size[x] == 1)
 
 
-@inline
+@compiled
 def drop_events(s: State) -> None:
     for place in range(s.changed_first, s.changed_end):
         s.events[s.changed[place & s.ring_mask]] = 0
+    for place in range(s.timed_count):
+        s.events[s.timed[place] & 0xFFFFFFFF] = 0
     s.changed_first = s.changed_end
-    s.revision_count = 0
+    s.revision_count = s.timed_count = 0
 
 
 @inline
@@ -242,7 +244,9 @@ def undo(s: State, top: int) -> None:
     s.trail_top = top
     s.scored_top = min(s.scored_top, top)
     s.epoch += 1
-    drop_events(s)
+    s.revision_count = 0
+    if s.listens:
+        drop_events(s)
 
 
 @inline

@@ -9,15 +9,15 @@ from enum import IntEnum
 import numpy as np
 
 from acebridge.kernel.arrays import empty, pieces
-from acebridge.kernel.bounds import fix, lower
-from acebridge.kernel.domains import checkpoint, report
+from acebridge.kernel.bounds import HUGE, fix, lower, upper
+from acebridge.kernel.domains import checkpoint, report, undo
 from acebridge.kernel.marks import compiled, inline
 from acebridge.kernel.precedences import add_precedence
 from acebridge.kernel.propagation import Propagation, propagate
-from acebridge.kernel.registry import Trait
+from acebridge.kernel.registry import Event, Trait
 from acebridge.kernel.resources import PRESENCE, SIZE, START, capacity_of, demand_of, task_part
 from acebridge.kernel.sorting import sort_by
-from acebridge.kernel.struct import Bytes, Ints
+from acebridge.kernel.struct import Bytes, Const, Ints
 
 
 class Kept(IntEnum):
@@ -28,11 +28,17 @@ class Kept(IntEnum):
 
 class Neighbourhood(Propagation, need="neighbourhood"):
     kept_of: Bytes  # by variable
+    is_start: Bytes  # by variable: it is on a resource itself
+    in_neighbourhood: Const[bool]
+    settled_at: int  # the failures when `settle_kept_tasks` last failed
     guide_order: Ints  # by member, a resource's tasks in the order of their starts in the guide
 
     def allocate(self) -> None:
+        self.in_neighbourhood = True
         self.kept_of = np.zeros(self.variable_count, np.int8)
-        self.guide_order = pieces(np.diff(self.scope_start))[1]
+        c, self.guide_order = pieces(np.diff(self.scope_start))
+        starts = (self.traits[c] & Trait.RESOURCE > 0) & (self.guide_order < self.constant[c])
+        self.is_start = np.isin(np.arange(self.variable_count), self.member[starts])
         # A precedence uses up either what one task gives back or what another needs.
         most = 2 * int(self.constant[self.traits & Trait.RESOURCE > 0].sum())
         self.precedence_size, self.first_entry = empty(most), empty(self.variable_count)
@@ -43,7 +49,7 @@ class Neighbourhood(Propagation, need="neighbourhood"):
 def enter_neighbourhood(s: Neighbourhood) -> None:
     """From the root. The guide must be a solution, so nothing here can fail."""
     s.path_variable[0], s.path_positive[0], s.path_trail[0] = -1, False, checkpoint(s)
-    s.depth, orders = 1, False
+    s.depth, s.settled_at, orders = 1, -1, False
     for x in range(s.variable_count):
         s.first_entry[x] = -1
         orders |= s.kept_of[x] == Kept.ORDER
@@ -92,4 +98,44 @@ def _chain(s: Neighbourhood, c: int) -> None:
             s.work += 10 + held
         w[holders + held] = task
         held += 1
-        report(s, x, 0)
+        report(s, x, Event.LOWER.value)
+
+
+@compiled
+def settle_kept_tasks(s: Neighbourhood) -> bool:
+    """Start them all as early as they can, which saves a node for each. False if that fails."""
+    if s.settled_at == s.failures:
+        return False
+    top = checkpoint(s)
+    for x in range(s.variable_count):
+        if s.kept_of[x] == Kept.ORDER:
+            fix(s, x, lower(s, x))
+    s.probes += 1
+    if propagate(s):
+        return True
+    s.probe_failures += 1
+    undo(s, top)
+    s.settled_at = s.failures
+    return False
+
+
+@compiled
+def next_useful_start(s: Neighbourhood, x: int) -> int:
+    """A task is only worth delaying until one that competes with it can have ended.
+
+    That holds for the usual objectives but not for all, so only a neighbourhood relies on it.
+    """
+    start = HUGE
+    for link in range(s.arc_end[x], s.constraint_end[x]):
+        c = s.link_constraint[link]
+        own = s.link_member[link] - s.scope_start[c]
+        if s.traits[c] & Trait.RESOURCE and own < s.constant[c]:
+            end = lower(s, x) + lower(s, task_part(s, c, SIZE, own))
+            s.work += 3 * s.constant[c]
+            for task in range(s.constant[c]):
+                begins = lower(s, task_part(s, c, START, task))
+                ends = begins + lower(s, task_part(s, c, SIZE, task))
+                competes = task != own and begins < end and ends > lower(s, x)
+                if competes and upper(s, task_part(s, c, PRESENCE, task)):
+                    start = min(start, ends)
+    return start

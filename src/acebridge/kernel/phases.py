@@ -18,13 +18,16 @@ class Phases(State):
     stage_groups: Ints  # stage i has variable groups from [2i], value groups from [2i + 1]
     stage: int  # for the variables of no phase
     phase: Ints  # by variable; `phase_count` for the rest, and more for those that come last
-    postpones: Const[bool]
+    has_turns: Const[bool]  # false if only the phase counts
     can_wait: Bytes  # by variable
     refuted_at: Ints  # by variable, a step that may no longer be on the path
+    is_late: Bytes  # by variable: it follows the others of its phase
     tie_rank: Ints
     shuffled: Ints  # the variables whose `tie_rank` is drawn
 
     def allocate(self) -> None:
+        self.is_late = np.zeros(self.variable_count, np.int8)
+        self.can_wait = np.zeros(self.variable_count, np.int8)
         self.refuted_at, self.tie_rank = zeros(self.variable_count), np.arange(self.variable_count)
 
 
@@ -52,6 +55,7 @@ def is_postponed(s: Phases, x: int) -> bool:
 @inline
 def turn(s: Phases, x: int) -> int:
     """Only the unassigned variables with the lowest turn are options."""
-    if s.postpones and s.can_wait[x] and is_postponed(s, x):
-        return 2 * s.phase[x] + 1
-    return 2 * s.phase[x]
+    if not s.has_turns:
+        return s.phase[x]
+    postponed = s.can_wait[x] != 0 and is_postponed(s, x)
+    return 4 * s.phase[x] + 2 * s.is_late[x] + postponed

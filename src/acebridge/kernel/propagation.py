@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from acebridge.kernel.agenda import Agenda, dismiss, first_waiting, wake
+from acebridge.kernel.agenda import LAST, Agenda, dismiss, first_waiting, wake
 from acebridge.kernel.arcs import revise_arcs
 from acebridge.kernel.dense import Dense, revise_dense
 from acebridge.kernel.domains import drop_events, report_loss
+from acebridge.kernel.heap import pop
 from acebridge.kernel.marks import compiled, inline
 from acebridge.kernel.nogoods import Nogoods, propagate_nogoods
-from acebridge.kernel.precedences import Precedences, follow_precedences
+from acebridge.kernel.precedences import Precedences, follow_precedences, wait_for_its_time
 from acebridge.kernel.registry import PROPAGATORS, Trait, dispatcher
 from acebridge.kernel.state import NO_LIMIT
 
@@ -43,7 +44,13 @@ def propagate_until(s: Propagation, work_limit: int) -> bool:
         if s.revision_count > 0:
             consistent = _revise(s)
         elif s.changed_first < s.changed_end:
-            consistent = _pass_on_events(s, -1)
+            _pass_on_events(s, -1)
+        elif s.timed_count and (first_waiting(s) < 0 or s.urgency[first_waiting(s)] == LAST):
+            x = pop(s.timed, s.timed_count) & 0xFFFFFFFF
+            s.timed_count -= 1
+            s.work += 30
+            _wake_listeners(s, x, -1)
+            consistent = follow_precedences(s, x)
         elif first_waiting(s) >= 0:
             if s.work > work_limit:
                 s.paused = True
@@ -94,19 +101,24 @@ def _revise(s: Propagation) -> bool:
 
 
 @compiled
-def _pass_on_events(s: Propagation, deaf: int) -> bool:
-    """Wake the constraints that listen for them, but for `deaf`."""
-    for _ in range(s.changed_end - s.changed_first):
-        x = s.changed[s.changed_first & s.ring_mask]
-        events, s.events[x] = s.events[x], 0
-        s.changed_first += 1
-        end = s.link_start[x + 1] if s.whole_cliques else s.constraint_end[x]
-        for link in range(s.arc_end[x], end):
-            if s.link_events[link] & events and s.link_constraint[link] != deaf:
-                wake(s, link, s.size[x])
-        if s.precedence_count and not follow_precedences(s, x):
-            return False
-    return True
+def _pass_on_events(s: Propagation, deaf: int) -> None:
+    for place in range(s.changed_first, s.changed_end):
+        if s.precedence_count:
+            wait_for_its_time(s, s.changed[place & s.ring_mask])
+        else:
+            _wake_listeners(s, s.changed[place & s.ring_mask], deaf)
+    s.changed_first = s.changed_end
+
+
+@inline
+def _wake_listeners(s: Propagation, x: int, deaf: int) -> None:
+    """Wake the constraints that listen for the events of x, but for `deaf`."""
+    events, s.events[x] = s.events[x], 0
+    for link in range(
+        s.arc_end[x], s.link_start[x + 1] if s.whole_cliques else s.constraint_end[x]
+    ):
+        if s.link_events[link] & events and s.link_constraint[link] != deaf:
+            wake(s, link, s.size[x])
 
 
 @inline
@@ -121,8 +133,8 @@ def _run(s: Propagation, c: int) -> bool:
     dismiss(s, c)
     if not consistent:
         s.culprit = c
-    elif traits & Trait.IDEMPOTENT and s.precedence_count == 0:  # those would add other changes
-        return _pass_on_events(s, c)
+    elif traits & Trait.IDEMPOTENT:
+        _pass_on_events(s, c)
     return consistent
 
 

@@ -1,18 +1,19 @@
 """MAC with chronological backtracking. The search is a loop over the record, so it can pause."""
 
-from acebridge.kernel.bounds import HUGE, signed_lower, signed_restrict, signed_upper
+from acebridge.kernel.bounds import HUGE, lower, signed_lower, signed_restrict, signed_upper, upper
 from acebridge.kernel.choice import Choice, choose
 from acebridge.kernel.decisions import branch
 from acebridge.kernel.domains import first, integer, mark_stale, notify, remove_bits, undo
 from acebridge.kernel.marks import compiled, inline
 from acebridge.kernel.metrics.impacts import Impacts, probe_root
+from acebridge.kernel.neighbourhood import Kept, Neighbourhood, next_useful_start, settle_kept_tasks
 from acebridge.kernel.propagation import clear_agenda, propagate_until
 from acebridge.kernel.registry import dispatcher, on_outcome
 from acebridge.kernel.state import NO_LIMIT
 from acebridge.kernel.struct import Const, Ints
 
 
-class Search(Choice, Impacts):
+class Search(Choice, Impacts, Neighbourhood):
     k_way: Const[bool]
     interchangeable: Const[int]  # as bits, values that any solution may swap; 0 to search them all
     path_unnamed: Ints  # those of them that no earlier assignment names
@@ -62,6 +63,9 @@ def search(s: Search) -> bool:
             continue
         if not s.closed and not choose(s, -1):
             _record_solution(s)
+            continue
+        kept = s.in_neighbourhood and not s.closed and s.kept_of[s.variable] == Kept.ORDER
+        if kept and settle_kept_tasks(s):
             continue
         if s.nodes >= s.node_limit:
             return False
@@ -130,7 +134,8 @@ def _refute(s: Search) -> None:
     x, a = s.path_variable[step], s.path_value[step]
     undo(s, s.path_trail[step])
     branch(s, x, a, s.path_side[step], s.path_bound[step], False)
-    s.refuted_at[x] = step
+    if not (s.in_neighbourhood and s.is_start[x]):  # a delay has replaced postponing and splitting
+        s.refuted_at[x] = step
     if s.interchangeable:
         unnamed = s.path_unnamed[step + 1] = s.path_unnamed[step]
         if unnamed >> a & 1 and unnamed & s.cells[x]:  # those would fail as a did
@@ -152,11 +157,22 @@ def _take(s: Search) -> None:
         branch(s, x, 0, -sign, sign * s.cost_target, True)
         return
     x = s.variable
+    if s.in_neighbourhood and s.is_start[x] and s.side < 0 and s.bound == lower(s, x):
+        _start_or_delay(s, x)
+        return
     before = s.cells[x]
     branch(s, x, s.value, s.side, s.bound, True)
     if s.interchangeable:
         s.path_unnamed[step + 1] = s.path_unnamed[step] & ~s.cells[x]
         s.path_last[step] |= before & ~s.path_unnamed[step] == 0
+
+
+@inline
+def _start_or_delay(s: Search, x: int) -> None:
+    """The refutation of this step will skip the starts that are of no use."""
+    step, delayed, latest = s.depth, next_useful_start(s, x), upper(s, x)
+    branch(s, x, s.value, s.side, s.bound, True)
+    s.path_bound[step], s.path_last[step] = delayed - 1, delayed > latest
 
 
 @inline

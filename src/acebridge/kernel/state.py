@@ -97,6 +97,8 @@ class Domains(Network):
     ring_mask: Const[int]
     changed_first: int
     changed_end: int
+    timed: Ints  # under precedences they wait here instead, as a heap of time << 32 | variable
+    timed_count: int
     victim: int  # the variable that was emptied, or -1
 
     is_stale: Bytes  # by variable: its score may have changed
@@ -114,6 +116,7 @@ class Domains(Network):
         self.trail_limit = reserve(self)
         self.revisions = empty(len(self.slot_value) + n + 2)
         self.events, self.changed = np.zeros(n, np.int8), empty(1 << int(n).bit_length())
+        self.timed = empty(n)
         self.ring_mask = len(self.changed) - 1
         self.is_stale, self.stale = np.zeros(n, np.int8), empty(n)
 

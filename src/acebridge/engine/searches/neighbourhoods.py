@@ -22,6 +22,8 @@ _FIRST_SHARE, _GROWTH = 0.15, 1.1
 _MEMORY = 0.98
 """How much of a move's record outlasts one more use of it."""
 _MOST_ROLES = 6
+_SPARSE = 0.1
+"""Booleans of which fewer are 1 stand for choices among many."""
 
 
 @dataclass
@@ -30,6 +32,8 @@ class _Move:
     group: int
     roles: list[Ints]
     """It frees a share of each. Every other variable is free too."""
+    ones_only: bool
+    """Of Booleans it keeps only those that are 1, since the zeros would bar every other choice."""
     share: float = _FIRST_SHARE
     gains: float = 0.0
     work: float = 0.0
@@ -43,7 +47,7 @@ class NeighbourhoodSearch(Search):
         self._lns, self._generator = lns, np.random.default_rng(seed)
         self._moves: list[_Move] | None = None
         self._move: _Move | None = None
-        self._gained, self._work_then = False, 0
+        self._gained, self._work_then, self._least_share = False, 0, 1.0
 
     @property
     def is_useful(self) -> bool:
@@ -63,6 +67,14 @@ class NeighbourhoodSearch(Search):
         assert isinstance(prepared, Prepared)
         self._keeps = np.full(s.variable_count, Kept.VALUE, np.int8)
         self._keeps[prepared.starts] = Kept.ORDER
+        bounds = s.bounds[: 2 * s.variable_count].reshape(-1, 2)
+        self._is_boolean = (bounds == (0, 1)).all(axis=1)
+        self._task_parts = prepared.task_parts
+        self._follows = np.zeros(s.variable_count, bool)
+        """Times that the starts of tasks decide. They are never kept, and are searched last."""
+        if len(prepared.starts):
+            self._follows[(s.wide != 0) & (self._keeps != Kept.ORDER)] = True
+            self._follows[prepared.having(["end", "alternative"])] = True
         is_open = s.size[: s.variable_count] > 1
         is_open[s.objective] = False
         moves = []
@@ -73,16 +85,22 @@ class NeighbourhoodSearch(Search):
                 choices = self._likely_roles(prepared, is_open)
             for roles in choices:
                 if roles := [own[is_open[own]] for own in roles if is_open[own].any()]:
-                    moves.append(_Move(neighbourhood, s.panel_group + 2 + number, roles))
+                    group = s.panel_group + 2 + number
+                    moves += [_Move(neighbourhood, group, roles, way) for way in self._ways(roles)]
         return moves
+
+    def _ways(self, roles: list[Ints]) -> list[bool]:
+        """The values of `ones_only` that are worth trying."""
+        assert self.incumbent.values is not None
+        booleans = np.concatenate([own[self._is_boolean[own]] for own in roles])
+        if not len(booleans):
+            return [False]
+        return [True] if self.incumbent.values[booleans].mean() < _SPARSE else [False, True]
 
     def _likely_roles(self, prepared: Prepared, is_open: np.ndarray) -> list[list[Ints]]:
         """Each of the user's roles alone, and then together. Some only follow from others."""
-        chosen = is_open.copy()
+        chosen = is_open & ~self._follows
         chosen[list(prepared.problem.auxiliary)] = False
-        if len(prepared.starts):  # fixing other times would fix the tasks too
-            chosen &= (self._keeps == Kept.ORDER) | (self.s.wide == 0)
-            chosen[prepared.having(["end", "alternative"])] = False
         roles = [own[chosen[own]] for own in prepared.roles.values()]
         several = [own for own in roles if len(own) > 2]
         roles = (several or [np.flatnonzero(chosen[: len(prepared.problem.names)])])[:_MOST_ROLES]
@@ -104,7 +122,7 @@ class NeighbourhoodSearch(Search):
         move = self._move
         assert move
         if not self._gained:
-            move.share = min(max(move.share * growth, 2 / max(map(len, move.roles))), 1)
+            move.share = min(max(move.share * growth, self._least_share), 1)
         move.gains = _MEMORY * move.gains + self._gained
         move.work = _MEMORY * move.work + self.s.work - self._work_then
         send(self.s, Command.LEAVE)
@@ -118,18 +136,26 @@ class NeighbourhoodSearch(Search):
         scores = np.zeros(s.variable_count)
         scores[s.options[: s.option_count]] = s.support[: s.option_count]
         s.kept_of.fill(Kept.NOTHING)
-        where = self._generator.random()
+        where, self._least_share = self._generator.random(), 1.0
         for members in move.roles:
+            if move.ones_only:
+                members = members[~self._is_boolean[members] | (s.guide[members] == 1)]
             shuffled = self._generator.permutation(members)
             ranked = shuffled[np.argsort(-scores[shuffled], kind="stable")]
             count = min(int(move.share * len(ranked) + self._generator.random()), len(ranked))
             if move.neighbourhood.direction == "near":
                 ranked = np.roll(ranked, -int(where * len(ranked)))
             s.kept_of[ranked[count:]] = self._keeps[ranked[count:]]
+            self._least_share = min(self._least_share, 2 / max(len(members), 1))
             s.work += 40 * len(members)
+        parts, leaders = self._task_parts  # a task is kept or freed as a whole
+        if (s.kept_of == Kept.ORDER).any():
+            s.time_rank = np.argsort(np.argsort(s.guide))
+            s.kept_of[parts] = self._keeps[parts] * (s.kept_of[leaders] == Kept.ORDER)
+        s.is_late[:] = self._follows | (s.kept_of == Kept.ORDER)
         send(s, Command.ENTER)
         begin_again(s)
-        s.work += RESTART_WORK
+        s.work += 3 * RESTART_WORK
         s.cost_limit = self.incumbent.cost - int(self._generator.random() >= self._lns.sideways)
         self.cutoff = min(s.failures + self._lns.failures, NO_LIMIT)
 

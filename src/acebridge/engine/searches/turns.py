@@ -20,6 +20,7 @@ from acebridge.solver import Options, Run
 
 _TURN = 10**7
 """Work between looks at the clock and at Ctrl-C: about a hundredth of a second."""
+_LEARNING_RATE, _MOST_BOOST = 0.1, 20
 _COUNTERS = ("nodes", "failures", "probes", "probe_failures", "retractions", "checks", "work")
 
 
@@ -48,16 +49,20 @@ class Turns:
             skip_interchangeable(s)
         return TreeSearch(s, self.incumbent, heuristic.restarts)
 
+    def diving(self, heuristic: Heuristic) -> Search:
+        assert heuristic.dives
+        s = self.state(replace(heuristic, guided=False, lns=None))
+        return DivingSearch(s, self.incumbent, heuristic.dives)
+
     def dives(self, heuristic: Heuristic) -> Iterator[Search]:
         if heuristic.dives and not self._options.count:
-            s = self.state(replace(heuristic, guided=False, lns=None))
-            search = DivingSearch(s, self.incumbent, heuristic.dives)
+            search = self.diving(heuristic)
             while search.is_useful:
                 yield search
 
     def neighbourhoods(self, heuristic: Heuristic) -> Search:
         assert heuristic.lns
-        s = self.state(replace(heuristic, guided=False, dives=None))
+        s = self.state(replace(heuristic, guided=False))
         return NeighbourhoodSearch(s, self.incumbent, heuristic.lns, self._options.seed)
 
     def of(self, heuristic: Heuristic) -> Iterator[Search]:
@@ -114,17 +119,23 @@ class Turns:
         return run
 
 
-def in_shares(shares: Sequence[tuple[Search, float]]) -> Iterator[Search]:
-    """Turns without end, so that each search that wants them gets its share of the work."""
-    used = [0.0] * len(shares)
+def in_shares(shares: Sequence[tuple[Search, float]], adapts: bool = False) -> Iterator[Search]:
+    """Turns without end, so that each search that wants them gets its share of the work.
+
+    If it `adapts`, a share is multiplied while that search's turns improve the incumbent.
+    """
+    used, success = [0.0] * len(shares), [0.0] * len(shares)
     while True:
         wanting = [place for place, (search, _) in enumerate(shares) if search.is_useful]
         place = min(wanting, key=used.__getitem__)
         search, share = shares[place]
-        before, floor = search.s.work, used[place]
+        work, cost, floor = search.s.work, search.incumbent.cost, used[place]
         yield search
+        if adapts:
+            improved = search.incumbent.cost < cost
+            success[place] += _LEARNING_RATE * (improved - success[place])
         used = [max(own, floor) for own in used]  # one that had no use for turns saves none up
-        used[place] += (search.s.work - before + 1) / share
+        used[place] += (search.s.work - work + 1) / (share * (1 + _MOST_BOOST * success[place]))
 
 
 def _wants_symmetry(heuristic: Heuristic, options: Options) -> bool:

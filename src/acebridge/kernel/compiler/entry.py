@@ -1,5 +1,6 @@
 """The function through which Python enters the machine code."""
 
+import gc
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -21,10 +22,14 @@ def machine_code(function: Callable[..., bool], symbol: str) -> bytes:
     link_marked()
     users_setting = vars(config)["DISABLE_JIT"]  # it is meant for the user's own code
     vars(config)["DISABLE_JIT"] = 0
+    collecting = gc.isenabled()
+    gc.disable()  # numba makes millions of objects, and looking through them takes seconds
     try:
         built = build(function, *[types.int64] * function.__code__.co_argcount)
     finally:
         vars(config)["DISABLE_JIT"] = users_setting
+        if collecting:
+            gc.enable()
     LIBRARY.add_ir_module(_wrapper(built, symbol))
     LIBRARY.finalize()
     require_private("_optimize_final_module" in LIBRARY.overrides_called, "_optimize_final_module")

@@ -75,6 +75,7 @@ def declare(function: Any, result: Callable[..., Any]) -> None:
 def build(function: Callable[..., Any], *arguments: Any) -> Any:
     flags: Any = compiler.Flags()
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+    flags.no_rewrites = True  # they are for whole arrays
     flags.nrt, flags.error_model, flags.forceinline = False, "numpy", MARKED[function]
     contexts = cpu_target.typing_context, cpu_target.target_context
     built = compiler.compile_extra(*contexts, function, arguments, None, flags, {}, LIBRARY)

@@ -5,9 +5,11 @@ from math import inf
 import numpy as np
 
 from acebridge.kernel.arrays import empty, zeros
+from acebridge.kernel.bits import float_bits
 from acebridge.kernel.bounds import lower, signed_lower, upper
 from acebridge.kernel.decisions import assume_value
 from acebridge.kernel.domains import checkpoint, undo, values
+from acebridge.kernel.heap import pop, push
 from acebridge.kernel.marks import compiled
 from acebridge.kernel.metrics.graph import draw, links
 from acebridge.kernel.propagation import Propagation, probe
@@ -85,45 +87,48 @@ def jitter(s: Jitter, x: int) -> float:
 
 
 class Distances(State, need="distances"):
-    distance: Floats  # by node of the graph, numbered as in `size`
+    step_length: Floats  # by variable
+    distance: Floats
     distance_at: int
-    frontier: Ints
-    reached_at: Ints
+    frontier: Ints  # a heap of a distance's leading bits and a variable
+    reached_at: Ints  # by node of the graph, numbered as in `size`
 
     def allocate(self) -> None:
-        self.distance, self.frontier = np.empty(len(self.size)), empty(len(self.size))
+        self.distance, self.frontier = np.empty(self.variable_count), empty(self.variable_count)
         self.reached_at = zeros(len(self.size))
 
 
 @compiled
+def _reach(s: Distances, x: int, distance: float, waiting: int) -> int:
+    if s.size[x] == 1 or s.reached_at[x] == s.clock:
+        return waiting
+    s.reached_at[x], s.distance[x] = s.clock, distance
+    push(s.frontier, waiting, float_bits(distance + s.step_length[x]) >> 32 << 32 | x)
+    return waiting + 1
+
+
+@compiled
 def _spread_out(s: Distances) -> None:
-    """Breadth first. A constraint on most of the variables would join them all, and is left out."""
-    s.distance_at, done, count = s.clock, 0, 1
-    source = s.frontier[0] = s.scored[int(draw(s) * s.scored_count)]
-    s.reached_at[source], s.distance[source] = s.clock, 0
-    while done < count:
-        x = s.frontier[done]
-        done += 1
+    """Dijkstra's algorithm. A constraint on most variables would join them all, and is left out."""
+    s.distance_at = s.clock
+    waiting = _reach(s, s.scored[int(draw(s) * s.scored_count)], 0.0, 0)
+    while waiting:
+        x = pop(s.frontier, waiting) & 0xFFFFFFFF
+        waiting, beyond = waiting - 1, s.distance[x] + s.step_length[x]
+        s.work += 60
         for link in links(s, x):
             node, c = s.link_to[link], s.link_constraint[link]
-            if s.reached_at[node] == s.clock:
-                continue
-            start, end = (0, 1) if link < s.arc_end[x] else (s.scope_start[c], s.scope_start[c + 1])
-            if 2 * (end - start) > s.scored_count > 2:
-                continue
-            s.work += 4 * (end - start)
-            for member in range(start, end):
-                y = node if link < s.arc_end[x] else s.member[member]
-                if s.size[y] > 1 and s.reached_at[y] != s.clock:
-                    s.reached_at[y], s.distance[y] = s.clock, s.distance[x] + 1
-                    s.frontier[count] = y
-                    count += 1
-            s.reached_at[node] = s.clock
+            if link < s.arc_end[x]:
+                waiting = _reach(s, node, beyond, waiting)
+            elif s.reached_at[node] != s.clock and 2 * s.size[node] <= max(s.free_count, 4):
+                s.reached_at[node] = s.clock
+                for member in range(s.scope_start[c], s.scope_start[c + 1]):
+                    waiting = _reach(s, s.member[member], beyond, waiting)
 
 
 @metric("everything", structural=True)
 def distance(s: Distances, x: int) -> float:
-    """Constraints between it and one variable that is drawn at each choice; inf if none joins."""
+    """Steps through constraints from a variable drawn at each choice. Cheap variables are short."""
     if s.distance_at != s.clock:
         _spread_out(s)
     return s.distance[x] if s.reached_at[x] == s.clock else inf

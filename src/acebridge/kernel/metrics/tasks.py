@@ -65,7 +65,8 @@ def _next(s: Successors, x: int) -> tuple[float, int, int]:
 @metric("everything", structural=True)
 def workleft(s: Loads, x: int) -> float:
     """The time that the tasks without a start still need, on the busiest of its resources."""
-    return _survey(s, x)[0]
+    work, _, _ = _survey(s, x)
+    return work
 
 
 @metric("everything", structural=True)
@@ -78,10 +79,12 @@ def idle(s: Loads, x: int) -> float:
 @metric("everything", structural=True)
 def nextwork(s: Successors, x: int) -> float:
     """The workleft of the task that follows it."""
-    return _next(s, x)[0]
+    work, _, _ = _next(s, x)
+    return work
 
 
 @metric("everything", structural=True)
 def nextwait(s: Successors, x: int) -> float:
     """How long after its earliest end the resources of the task that follows it are still busy."""
-    return max(_next(s, x)[1] - float(lower(s, x) + _survey(s, x)[2]), 0.0)
+    (_, until, _), (_, _, size) = _next(s, x), _survey(s, x)
+    return max(until - float(lower(s, x) + size), 0.0)

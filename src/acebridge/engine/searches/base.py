@@ -14,11 +14,18 @@ RESTART_WORK = 50_000
 class Incumbent:
     """The best solution so far. A cost is the objective's variable, negated if it is maximised."""
 
-    def __init__(self, elapsed: Callable[[], float]) -> None:
+    def __init__(self, elapsed: Callable[[], float], limit: int) -> None:
         self.values: Ints | None = None
         self.cost, self.bound = NO_LIMIT, -NO_LIMIT
         self.improvements: list[tuple[float, int]] = []
-        self._elapsed = elapsed
+        self.improvement_work: list[int] = []
+        self.work_of_others = 0
+        """What the run has spent outside the search whose turn it is."""
+        self._elapsed, self._limit = elapsed, limit
+
+    @property
+    def is_enough(self) -> bool:
+        return len(self.improvements) >= self._limit
 
     def offer(self, s: Kernel) -> bool:
         """Take the search's solution unless it is worse. True if it is better."""
@@ -28,6 +35,7 @@ class Incumbent:
             self.values, self.cost = s.solution.copy(), cost
         if better:
             self.improvements.append((self._elapsed(), cost))
+            self.improvement_work.append(self.work_of_others + int(s.work))
         return better
 
     def show_to(self, s: Kernel) -> None:
@@ -60,7 +68,7 @@ class Search:
             if s.solutions >= s.solution_limit or exhausted:
                 if self.on_end(exhausted):
                     return True
-                if s.work >= s.work_limit or s.failures >= last:
+                if s.work >= s.work_limit or s.failures >= last or self.incumbent.is_enough:
                     return False
             elif not s.paused and self.cutoff <= s.failures < last:
                 self.on_cutoff()

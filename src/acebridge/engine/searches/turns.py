@@ -33,7 +33,7 @@ class Turns:
         load_kernel()
         self._network, self._options, began = network, options, clock()
         self.elapsed: Callable[[], float] = lambda: clock() - began
-        self.incumbent = Incumbent(self.elapsed)
+        self.incumbent = Incumbent(self.elapsed, _limit(options.solution_limit))
         self._spent = dict.fromkeys(_COUNTERS, 0)
 
     def state(self, heuristic: Heuristic) -> Kernel:
@@ -83,13 +83,14 @@ class Turns:
         for search in searches:
             s, turn = search.s, min(_TURN, work - spent["work"])
             before = [int(getattr(s, name)) for name in _COUNTERS]
+            self.incumbent.work_of_others = spent["work"] - int(s.work)
             answered = search.advance(nodes - spent["nodes"], failures - spent["failures"], turn)
             answered = answered or search.is_settled()
             for name, earlier in zip(_COUNTERS, before, strict=True):
                 spent[name] += int(getattr(s, name)) - earlier
             # A turn that ends before its work is done has met a limit.
             stopped = s.work < s.work_limit or spent["work"] >= work
-            if answered or stopped or self.elapsed() >= seconds:
+            if answered or stopped or self.incumbent.is_enough or self.elapsed() >= seconds:
                 break
         return self._result(search, answered)
 
@@ -113,6 +114,7 @@ class Turns:
                 return objective.scale * int(s.objective_sign) * int(cost) + objective.offset
 
             run.improvements = tuple((at, figure(cost)) for at, cost in best.improvements)
+            run.improvement_work = tuple(work / 1e9 for work in best.improvement_work)
             run.objective = figure(best.cost) if run.values is not None else None
             if run.status == "unknown" and best.bound > -NO_LIMIT:
                 run.bound = figure(best.bound)

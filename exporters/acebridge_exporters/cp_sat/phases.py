@@ -59,37 +59,47 @@ def strategies(
             continue
         ranks_values = bool(stage.values) and decisions != "earliest"
         slope = _direction(stage)
+        first = ranked[0]
+        largest_first = ranks_values and _starts_at_top(scorer, first)
         if not slope or max(magnitude(problem.domains[x]) for x in ranked) > _LARGEST:
-            yield [
-                (
-                    x,
-                    _values(scorer, problem, x)
-                    if ranks_values and time.perf_counter() < deadline
-                    else [],
-                )
-                for x in ranked
-            ]
+            if ranks_values and not _by_size_alone(stage):
+                yield [(x, _values(scorer, problem, x, deadline)) for x in ranked]
+            else:
+                yield [(x, _from_top(problem, x) if largest_first else []) for x in ranked]
             continue
         # The score is `slope * bound + rest`, and the highest is chosen.
         bounds = np.array([scorer.bounds(x)[slope > 0] for x in ranked])
         rest = np.array([scores[x] for x in ranked]) / abs(slope) - np.sign(slope) * bounds
         offsets = -_RESOLUTION * np.nan_to_num(rest).clip(-_LARGEST, _LARGEST)
-        first = ranked[0]
-        choice = scorer.choose_again(first) if ranks_values else None
         yield Dynamic(
             dict(zip(ranked, offsets.round().astype(np.int64).tolist(), strict=True)),
             -_RESOLUTION if slope > 0 else _RESOLUTION,
-            largest_first=choice == (first, scorer.bounds(first)[1]),
+            largest_first,
             splits=decisions == "split",
         )
 
 
-def _values(scorer: Scorer, problem: Problem, x: int) -> list[int]:
-    choice, domain = scorer.choose_again(x), problem.domains[x]
-    assert choice
-    if scorer.is_wide(x) or len(domain) > WIDEST:
-        return [domain[-1] if choice[1] == scorer.bounds(x)[1] else domain[0]]
-    return scorer.ranked_values(*choice)
+def _by_size_alone(stage: Stage) -> bool:
+    """Whether every variable takes its values from the same end."""
+    return [[advisor.expression for advisor in group] for group in stage.values] == [["value"]]
+
+
+def _starts_at_top(scorer: Scorer, x: int) -> bool:
+    return scorer.choose_again(x) == (x, scorer.bounds(x)[1])
+
+
+def _from_top(problem: Problem, x: int) -> list[int]:
+    domain = problem.domains[x]
+    return list(domain[::-1] if len(domain) <= WIDEST else domain[-1:])
+
+
+def _values(scorer: Scorer, problem: Problem, x: int, deadline: float) -> list[int]:
+    if time.perf_counter() > deadline:
+        return []
+    if scorer.is_wide(x) or len(problem.domains[x]) > WIDEST:
+        return _from_top(problem, x) if _starts_at_top(scorer, x) else []
+    choice = scorer.choose_again(x)
+    return scorer.ranked_values(*choice) if choice else []
 
 
 def _direction(stage: Stage) -> float:

@@ -1,7 +1,7 @@
 """Putting a heuristic on a model and a solver: a hint, a decision strategy and parameters."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from acebridge.heuristic import Heuristic
@@ -20,6 +20,10 @@ from acebridge_problems.views import View, model_values
 
 _READING_WORK = 1.5e-6
 """The cost of reading one place of a constraint's scope, in the unit of deterministic time."""
+_VARIABLE_SECONDS, _CONSTRAINT_SECONDS = 4e-6, 8e-6
+"""About what reading one takes."""
+_PREPARING = 5
+"""With all that precedes and follows a dive, it takes so many times as long as reading."""
 
 
 @dataclass
@@ -72,6 +76,14 @@ def steer(
     """
     fitting = Fitting(plan_of(search), kinds_of(proto), users_parameters(solver))
     strategy, report = Strategy(model, proto), Report()
+    reading = _VARIABLE_SECONDS * len(proto.variables) + _CONSTRAINT_SECONDS * len(
+        proto.constraints
+    )
+    if fitting.plan.reads_model and not fitting.plan.native:
+        # Reading and preparing cannot be interrupted, and writing the result takes time too.
+        if _PREPARING * reading > allowance.seconds:
+            fitting.drop_search("reading the model would take all the time allowed")
+        allowance = replace(allowance, seconds=allowance.seconds - reading)
     if fitting.plan.reads_model:
         _Steering(*describe(), fitting, strategy, report, allowance).run(search, seed)
     strategy.commit()
@@ -99,12 +111,11 @@ class _Steering:
             fitting.drop_search("reading the model took all the time allowed")
         else:
             report.work = _READING_WORK * sum(len(c.scope) for c in self.problem.constraints)
-            if fitting.plan.hint:
+            if fitting.plan.search != "own":
+                post = self._phases if phases.has_phases(search) else self._static_order
+                post(search, seed)
+            if fitting.plan.hint:  # last, since it can use any amount of time
                 self._hint(search, seed, fitting.plan.hint)
-            if fitting.plan.search != "own" and phases.has_phases(search):
-                self._phases(search, seed)
-            elif fitting.plan.search != "own":
-                self._static_order(search, seed)
         if fitting.plan.search != "own" and not report.variables:
             fitting.drop_order("no variable is left to order")
 
@@ -134,11 +145,8 @@ class _Steering:
             report.hinted, report.objective = True, run.objective
 
     def _phases(self, heuristic: Heuristic, seed: int) -> None:
-        problem, fitting = self.problem, self.fitting
-        # Unlike the order of a dive, selectors hold at any size.
-        fitting.after_dive(0, float(self.report.hinted))
-        if fitting.plan.search == "own":
-            return
+        problem = self.problem
+        self.fitting.after_dive(0, 1)  # unlike the order of a dive, selectors hold at any size
         deadline = self.allowance.began + self.allowance.seconds
         for phase in phases.strategies(problem, heuristic, seed, deadline):
             if isinstance(phase, phases.Dynamic):

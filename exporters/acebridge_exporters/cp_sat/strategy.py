@@ -112,6 +112,9 @@ class Strategy:
             yield from (view.literals[place] for place in places)
             return
         assert isinstance(view, int), "an order lists no derived variable"
+        if len(domain) == 2 and values:
+            yield view if values[0] == domain[1] else ~view
+            return
         for place, value in enumerate(values[:RANKED]):
             tried, rest = values[:place], values[place:]
             lowest, highest = (

@@ -183,10 +183,11 @@ class Constraints:
 
     def _interval(self, body: Any, enforced: list[int]) -> None:
         variables, start, size, end = self.variables, body.start, body.size, body.end
-        length = variables.terms(size)
-        terms = [*variables.terms(start), *length, *variables.terms(end, -1)]
-        self.logic.relate(terms, "==", end.offset - start.offset - size.offset, enforced)
-        if enforced and variables.extremes(length)[0] + size.offset < 0:
+        slack = end.offset - start.offset - size.offset
+        if size.vars or slack or start.vars != end.vars or start.coeffs != end.coeffs:
+            terms = [*variables.terms(start), *variables.terms(size), *variables.terms(end, -1)]
+            self.logic.relate(terms, "==", slack, enforced)
+        if enforced and variables.extremes(variables.terms(size))[0] + size.offset < 0:
             self.logic.relate(variables.terms(size, -1), "<=", size.offset, enforced)
 
     def _task(self, index: int) -> tuple[int, int, list[int]]:
@@ -195,7 +196,7 @@ class Constraints:
         interval, expression = constraint.interval, self.variables.expression
         present = constraint.enforcement_literal[:]
         size = expression(interval.size)
-        if self.domains[size][0] < 0:  # only while it is absent
+        if present and self.domains[size][0] < 0:  # only while it is absent
             size = self.variables.switched(size, present, 0)
             self.domains[size] = between(self.domains[size], 0, self.domains[size][-1])
         return expression(interval.start), size, present
@@ -203,13 +204,14 @@ class Constraints:
     def tasks(self, enforced: list[int], *dimensions: Sequence[int]) -> tuple[int, ...]:
         """The starts and sizes in each dimension, and then the presences."""
         scope: list[int] = []
-        literals = [list(enforced) for _ in dimensions[0]]
+        literals = [enforced] * len(dimensions[0])
         for intervals in dimensions:
-            tasks = list(map(self.task, intervals))
+            tasks = list(map(self.task, intervals[:]))
             scope += [start for start, _, _ in tasks] + [size for _, size, _ in tasks]
-            for own, (_, _, present) in zip(literals, tasks, strict=True):
-                own += [reference for reference in present if reference not in own]
-        return (*scope, *map(self.variables.conjunction, literals))
+            literals = [own + task[2] for own, task in zip(literals, tasks, strict=True)]
+        conjunction = self.variables.conjunction
+        always = conjunction([]) if not all(literals) else -1
+        return (*scope, *(conjunction(sorted(set(own))) if own else always for own in literals))
 
     def _no_overlap(self, body: Any, enforced: list[int]) -> None:
         self.add(NoOverlap(self.tasks(enforced, body.intervals), zero_counts=True))

@@ -37,6 +37,7 @@ class Variables:
         self._owners: dict[int, Literal] = {}
         """For a member of a group, the literal of the group's variable that it equals."""
         self._made: dict[Derived, int] = {}
+        self.constant = cache(self._constant)
         starting = defaultdict(list)
         for group in groups:
             starting[min(map(positive, group.literals))].append(group)
@@ -110,11 +111,9 @@ class Variables:
         self.problem.views.append(view)
         return self.problem.auxiliary_variable(values)
 
-    def constant(self, value: int) -> int:
-        x = self.problem.constant(value)
-        if x == len(self.problem.views):
-            self.problem.views.append(Derived(_total, (), ((), value)))
-        return x
+    def _constant(self, value: int) -> int:
+        self.problem.views.append(Derived(_total, (), ((), value)))
+        return self.problem.constant(value)
 
     def conjunction(self, references: Sequence[int]) -> int:
         """The 0/1 variable that tells whether all the literals hold."""
@@ -155,6 +154,8 @@ class Variables:
         return [(self.plain(variable), sign * factor) for variable, factor in pairs]
 
     def expression(self, expression: Any, by_value: bool = False) -> int:
+        if not expression.vars:
+            return self.constant(expression.offset)
         return self.total(self.terms(expression), expression.offset, by_value)
 
     def total(self, terms: Terms, offset: int = 0, by_value: bool = False) -> int:

@@ -61,6 +61,7 @@ class _Reader:
         for declared in integers:
             if declared.value is None and declared not in self._mirrors:
                 self._add(declared)
+        self._other_kinds = {each.kind for each in parser.variables} - {"int", "bool"}
         self._unbounded = UNBOUNDED in self.problem.domains
         for declared in integers:
             if declared not in self._vars:
@@ -229,6 +230,8 @@ class _Reader:
                 problem.objective = Objective(x, maximise=solve.name == "maximize")
             except _NotInteger:
                 self._opaque(quantity, "float objective")
+        if self._other_kinds and Opaque not in map(type, problem.constraints):
+            self._opaque([], f"{min(self._other_kinds)} variable")
         self.d.finish()
         if self._unbounded:
             problem.domains = narrow_domains(problem)

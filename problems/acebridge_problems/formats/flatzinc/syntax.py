@@ -10,10 +10,10 @@ from acebridge_problems.errors import InputError
 from acebridge_problems.formats.notation import quoted
 
 _TOKEN = re.compile(
-    r"""(?:\s++|%[^\r\n]*+|/\*.*?\*/)*+
+    r"""(?:\s++|%[^\r\n]*+|/\*.*?(?:\*/|\Z))*+
     ( \[ [\w\s,-]*+ \]  # most arrays hold only names and integers, and are split in one step
     | -?\d++ (?:\.\d++)? [eE][-+]?\d++ | -?\d++\.\d++ | -?\w++ | \.\. | ::
-    | "(?:[^"\\\n]|\\.)*+" | '[^'\n]*+' | /\* | . | $ )""",
+    | "(?:[^"\\\n]|\\.)*+"? | '[^'\n]*+'? | . | $ )""",
     re.VERBOSE | re.DOTALL | re.ASCII,
 )
 _INTEGER = re.compile(r"-?(?:(\d{1,30})|0x[0-9a-fA-F]{1,30}|0o[0-7]{1,30})", re.ASCII)
@@ -79,7 +79,7 @@ class Parser:
             offset, annotations = self._offset, self._annotations()
             goal = self._expect("satisfy", "minimize", "maximize")
             arguments = [] if goal == "satisfy" else [self._expression()]
-            self._accept(";")
+            self._expect(";")
             if self._token:
                 raise InputError(
                     f"{quoted(self._token)} follows the solve item, which must be last"
@@ -105,7 +105,7 @@ class Parser:
 
     def _unexpected(self, wanted: str) -> InputError:
         if not self._token:
-            return InputError("the file ends before its solve item, so it may be cut off")
+            return InputError("the file ends before its solve item does, so it may be cut off")
         return InputError(f"expected {wanted}, not {quoted(self._token)}")
 
     def _name(self) -> str:
@@ -242,7 +242,7 @@ class Parser:
             limits.MAGNITUDE.check(float("inf"), f"the integer {quoted(token)}")
         if _FLOAT.fullmatch(token):
             return float(token)
-        if token[:1] == '"' and len(token) > 1:
+        if len(token) > 1 and token[0] == token[-1] == '"':
             return token[1:-1]
         if not _NAME.fullmatch(token):
             raise self._unexpected("a value")

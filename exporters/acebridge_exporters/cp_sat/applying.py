@@ -84,7 +84,7 @@ class UsersModel:
         return columns
 
     def _references(self, variables: Any, subject: str) -> list[int]:
-        listed = list(variables) if isinstance(variables, Iterable) else [None]
+        listed: list[Any] = list(variables) if isinstance(variables, Iterable) else [None]
         if self.cpmpy_solver is not None:
             listed = self.cpmpy_solver.solver_vars(listed)
         if not all(isinstance(getattr(variable, "index", None), int) for variable in listed):

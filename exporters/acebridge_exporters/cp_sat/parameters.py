@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 
 from google.protobuf import json_format, text_format
 from ortools.sat import sat_parameters_pb2
+from ortools.sat.python import cp_model_helper
 
 from acebridge_problems import InputError
 
@@ -37,7 +38,7 @@ def users_parameters(solver: Any) -> dict[str, Any]:
 
 def set_parameters(solver: Any, parameters: Mapping[str, Any]) -> None:
     if parameters:
-        _watch_setters(type(solver.parameters))
+        _watch_setters()
         solver.parameters.merge_text_format(parameter_text(parameters))
         _SET_BY_US[solver.parameters] = set(parameters)
 
@@ -49,12 +50,13 @@ def _given(parameters: Any) -> dict[str, Any]:
 
 
 @cache
-def _watch_setters(kind: type) -> None:
+def _watch_setters() -> None:
     """A parameter becomes the user's when they set it, even to the value that we gave it.
 
     That leaves no trace in the object, and an object of a native class cannot be given other
     methods. So the class's own methods are wrapped. They do what they did before.
     """
+    kind = cp_model_helper.SatParameters
 
     def watched(setter: Callable[..., Any]) -> Callable[..., Any]:
         def call(parameters: Any, *arguments: Any) -> Any:

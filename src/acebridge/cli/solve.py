@@ -36,6 +36,8 @@ def solve(file: str, data: tuple[str, ...], as_json: bool, **arguments: Any) -> 
         options.print_json(run.as_json())
         return
     for key, value in run.as_json().items():
+        if key == "improvement_work":
+            continue
         if key == "solution":
             value = " ".join(f"{name}={taken}" for name, taken in value.items())
         elif key == "solutions" and run.status == "unknown":

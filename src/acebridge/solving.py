@@ -148,9 +148,15 @@ def checked_run(solver: Solver, problem: Problem, search: Search, options: Optio
     if problem.objective:
         _check_objective(run, problem, problem.objective, solver.name)
     run.instance, run.solver, run.heuristic = problem.name, solver.name, label_of(search)
-    run.propagation = run.propagation or options.propagation or solver.abilities.propagation
+    run.propagation = run.propagation or options.propagation or _usual_propagation(solver, problem)
     run.adapted = lost + run.adapted
     return run
+
+
+def _usual_propagation(solver: Solver, problem: Problem) -> str:
+    if solver.abilities.constraints and not problem.pairwise:
+        return "global"
+    return solver.abilities.propagation
 
 
 def _solve_lowered(solver: Solver, problem: Problem, search: Search, options: Options) -> Run:

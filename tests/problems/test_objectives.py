@@ -203,6 +203,7 @@ def test_a_solver_gets_the_kinds_that_it_declares(declared, propagation, whole):
     solver = Enumerator(Abilities(constraints=[declared], optimises=True))
     run = run_with(solver, propagation=propagation)
     assert (Cumulative in solver.kinds) == whole
+    assert run.propagation == (propagation or "global")
     assert (run.objective, run.bound, run.optimal) == (1, 1, True)
     assert small_shop().violation(run.values) is None and run.processor_seconds >= 0
 

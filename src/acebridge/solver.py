@@ -52,7 +52,7 @@ class Options:
     """In the unit of `Run.work`."""
     count: bool = False
     solution_limit: int | None = None
-    """Stop a count at this many solutions; in our solver, an optimisation at so many improvements."""
+    """Stop a count at so many solutions, or our solver's optimisation at so many improvements."""
     seed: int = 0
     propagation: Propagation | None = None
     """None is the solver's usual strength."""

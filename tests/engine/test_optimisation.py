@@ -79,9 +79,9 @@ def test_job_shops_have_the_optimum_that_cp_sat_proves(search):
 
 
 def test_dives_and_neighbourhoods_improve_on_one_dive():
-    problem, rule = job_shop(random_jobs(12, 8, 0)), "for start: min: lb - .1*tail; earliest"
+    problem, rule = job_shop(random_jobs(15, 15, 0)), "for start: min: lb - .1*tail; earliest"
     one, noisy, freed = (
-        solve(problem, f"{rule}; {more}", work_limit=0.1)
+        solve(problem, f"{rule}; {more}", work_limit=0.2)
         for more in ("dives: 1", "dives: 200, noise 8", "dives: 1; lns")
     )
     first = one.improvements[0][1]
@@ -119,6 +119,7 @@ AFTER_TWO_STARTS = {
     "ub": [92, 102, 100, 105],
     "workleft": [27, 15, 15, 27],
     "idle": [0, 12, 0, 0],
+    "ready": [42, 42, 30, 42],
     "nextwork": [0, 0, 27, 0],
     "nextwait": [0, 0, 7, 0],
     "tail": [20, 10, 12, 7],
@@ -198,3 +199,18 @@ def test_a_file_keeps_the_whole_search(tmp_path):
     heuristic = parse_heuristic(f"guided; {SEARCHES[-1]}; dives: 3, noise 0.5")
     heuristic.save(tmp_path / "h.json")
     assert Heuristic.load(tmp_path / "h.json") == heuristic != replace(heuristic, lns=None)
+
+
+def test_the_earliest_of_alternative_tasks_is_made_present_and_then_started():
+    problem, machines = Problem(), [[], []]
+    for job, durations in enumerate([(4, 6), (4, 6), (5, 9)]):
+        start = problem.variable(f"s{job}", range(100))
+        presences = [problem.variable(f"on{job}_{machine}", range(2)) for machine in range(2)]
+        problem.constraints.append(ap.ExactlyOne(tuple(presences), (1, 1)))
+        for tasks, duration, presence in zip(machines, durations, presences, strict=True):
+            tasks.append((start, problem.constant(duration), presence))
+    problem.constraints += [ap.NoOverlap(sum(zip(*tasks, strict=True), ())) for tasks in machines]
+    run = solve(problem, "for presence, start: min: ready + duration; earliest")
+    taken = [name for name, value in run.solution.items() if name.startswith("on") and value]
+    assert taken == ["on0_0", "on1_1", "on2_0"]
+    assert [run.solution[f"s{job}"] for job in range(3)] == [0, 0, 4]

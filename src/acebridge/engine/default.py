@@ -6,7 +6,7 @@ from itertools import cycle, repeat
 
 from acebridge.engine.searches.base import Search
 from acebridge.engine.searches.turns import Turns, in_shares
-from acebridge.heuristic import Restarts, parse_heuristic
+from acebridge.heuristic import Heuristic, Restarts, parse_heuristic
 from acebridge.heuristic.model import RAPID_RESTARTS
 from acebridge.kernel.state import State
 from acebridge.solver import Options
@@ -22,17 +22,22 @@ _FINDING = replace(
 _MOST_MESSAGES = 2**24
 _CHEAPEST = "value min: cost*value"
 _LITERALS = "for arc, choice, presence: min: (cost + duration)*(1 + jitter); value max: value"
+_TASKS = "for start: min: lb; max: tail; earliest"
+_ALTERNATIVES = "for presence, start: min: ready + duration*(1 + jitter); earliest"
+_WEIGHTED = f"min: dom/wdeg; {_CHEAPEST}; random-ties"
 _OPTIMISING = {
-    f"min: index; {_CHEAPEST}; dives: 1": 3,
-    f"{_CHEAPEST}; for start: min: lb; max: tail; earliest; dives: 1": 3,
-    f"min: dom/wdeg; {_CHEAPEST}; lc; phase; guided; random-ties": 1,
+    f"{_CHEAPEST}; {_ALTERNATIVES}; dives: 1": 20,
+    f"{_CHEAPEST}; {_LITERALS}; {_TASKS}; dives: 1": 20,
+    f"{_CHEAPEST}; {_TASKS}; dives: 1": 20,
+    f"min: index; {_CHEAPEST}; dives: 1": 10,
+    "min: index; value min: effect; dives: 1": 3,
+    f"{_WEIGHTED}; lc; phase; guided": 1,
     f"max: (failrate + recency)/dom; {_CHEAPEST}; guided; random-ties": 1,
-    "min: index; value min: effect; dives: 1": 1,
-    f"min: dom/wdeg; {_CHEAPEST}; value max: random; random-ties; lns": 3,
+    f"{_WEIGHTED}; value max: random; lns": 3,
     "min: dom/wdeg; value min: effect; random-ties; lns": 2,
-    f"min: dom/wdeg; {_CHEAPEST}; for start: min: lb; earliest; random-ties; lns": 3,
-    f"{_CHEAPEST}; {_LITERALS}; for start: min: lb; earliest; dives: 1": 3,
-    f"min: dom/wdeg; {_CHEAPEST}; {_LITERALS}; for start: min: lb; earliest; random-ties; lns": 3,
+    f"{_WEIGHTED}; {_TASKS}; lns": 3,
+    f"{_WEIGHTED}; {_LITERALS}; {_TASKS}; lns": 3,
+    f"{_WEIGHTED}; {_ALTERNATIVES}; lns": 3,
 }
 """Each search's share of the work, before it is raised for those that succeed."""
 _STEADY_RESTARTS = Restarts(10, 1.2, nogoods=True)
@@ -52,12 +57,18 @@ def _satisfying(turns: Turns, network: State, options: Options) -> Iterator[Sear
     yield from cycle([turns.tree(_FINDING), *[main] * _REFUTING_TURNS])
 
 
+def _wanted(heuristic: Heuristic) -> list[str]:
+    """The roles without which this search is no different from another."""
+    roles = heuristic.phases[0].roles
+    return [role for role in roles if role != "start"] or ["start"]
+
+
 def _optimising(turns: Turns, network: State) -> Iterator[Search]:
     """Dives for an early solution, trees to find one and to prove, and neighbourhoods."""
     shares: list[tuple[Search, float]] = []
     for text, share in _OPTIMISING.items():
         heuristic = parse_heuristic(text)
-        if heuristic.phases and not len(network.source.having(heuristic.phases[0].roles)):
+        if heuristic.phases and not len(network.source.having(_wanted(heuristic))):
             continue
         if heuristic.dives:
             shares.append((turns.diving(heuristic), share))

@@ -70,7 +70,7 @@ class _Assembler:
         self.needs: set[str | None] = {"deliberation"} if deliberates else set()
         self.columns: dict[str, int] = {}
         self.sums = self.reach = 0
-        self.ages = False
+        self.ages, self.by_liveness = False, True
         self._emitted: dict[tuple[Expression, On], int] = {}
 
     def add_stage(self, heuristic: Heuristic, stage: Stage, subject: Subject) -> None:
@@ -109,6 +109,7 @@ class _Assembler:
         self, group: Group, subject: Subject, role: Role = Role.VOTE, steps: int = 0
     ) -> None:
         self.roles.append((role, steps))
+        reads_everything = "everything" in self.needs
         if not self.deliberates:  # then registers have no date, and options change between groups
             self._emitted = {}
         for advisor in group:
@@ -118,6 +119,8 @@ class _Assembler:
                 step, limit = self._emit(expression, On.OPTIONS), advisor.limit or math.inf
                 self.advisors.append((step, sign * advisor.weight, limit))
                 self.reach = max(self.reach, _reach(expression))
+        if subject == "value" and not reads_everything:  # values are scored afresh at each choice
+            self.needs.discard("everything")
         self.instruction_start.append(len(self.instructions))
         self.advisor_start.append(len(self.advisors))
 
@@ -133,6 +136,7 @@ class _Assembler:
             return Op.NUMBER, 0, 0, expression
         if isinstance(expression, Metric):
             self.needs.update(expression.needs)
+            self.by_liveness &= expression.by_liveness or not expression.reach
             self.ages |= expression.ages
             if not expression.function:
                 operation = Op.COLUMN if expression.subject == "variable" else Op.OWNERS_COLUMN
@@ -208,6 +212,7 @@ def program_of(heuristic: Heuristic, panel: Panel = ((), ())) -> Program:
     role, plan_steps = np.array(assembler.roles).T
     needed = assembler.steps_needed()
     steps = [needed[step] for step, _, _ in assembler.advisors]
+    by_liveness = assembler.by_liveness and assembler.reach == 1 and not assembler.sums
     fields = {
         "stage_count": stage_count,
         "phase_count": len(heuristic.phases),
@@ -230,7 +235,8 @@ def program_of(heuristic: Heuristic, panel: Panel = ((), ())) -> Program:
         "advisor_start": assembler.advisor_start,
         "advisor_instruction": advisor_instruction,
         "advisor_weight": advisor_weight,
-        "reach": assembler.reach,
+        "reach": 0 if by_liveness else assembler.reach,
+        "by_liveness": by_liveness,
         "ages": assembler.ages,
         "random_ties": heuristic.ties == "random",
         "k_way": heuristic.branching == "k-way",

@@ -11,6 +11,9 @@ from acebridge.kernel.heap import pop
 from acebridge.kernel.marks import compiled, inline
 from acebridge.kernel.state import NOT_EQUAL, State
 
+_MANY = 16
+"""With more values, it pays to look from the side of a neighbour that has few."""
+
 
 @compiled
 def revise_arcs(s: State) -> bool:
@@ -22,8 +25,8 @@ def revise_arcs(s: State) -> bool:
             continue
         top = s.trail_top
         count_checks(s, x, size)
-        s.work += 12 + (size + 1) * (s.arc_end[x] - s.link_start[x])
-        arc = _revise_word(s, x) if s.one_word else _revise_words(s, x)
+        s.work += 12 + (min(size, _MANY) + 1) * (s.arc_end[x] - s.link_start[x])
+        arc = _revise_word(s, x) if s.one_word and size <= _MANY else _revise_words(s, x)
         note_pick(s, x, s.trail_top > top)
         if arc >= 0:
             undo(s, top)
@@ -75,6 +78,8 @@ def _revise_words(s: State, x: int) -> int:
             lost = s.cells[s.word_start[y] + word]
             if s.arc_rows[arc] == NOT_EQUAL:
                 lost &= s.cells[s.word_start[x] + word]
+            elif s.size[y] * (s.word_start[x + 1] - s.word_start[x]) < s.size[x] >> 2:
+                lost = _unsupported(s, x, s.arc_back[arc], y, word)
             else:
                 rows = s.arc_rows[arc] + word * universe(s, x)
                 for a in values(s, x):
@@ -89,3 +94,16 @@ def _revise_words(s: State, x: int) -> int:
         if s.trail_top > before:
             schedule(s, y)
     return -1
+
+
+@inline
+def _unsupported(s: State, x: int, back: int, y: int, word: int) -> int:
+    """The values in one word of y that x does not support."""
+    lost, cell = 0, s.word_start[y] + word
+    for bit in set_bits(s.cells, cell, cell + 1):
+        supports = 0
+        for own in range(s.word_start[x + 1] - s.word_start[x]):
+            row = s.rows[s.arc_rows[back] + own * universe(s, y) + 64 * word + bit]
+            supports |= row & s.cells[s.word_start[x] + own]
+        lost |= (supports == 0) << bit
+    return lost

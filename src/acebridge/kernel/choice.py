@@ -8,11 +8,18 @@ from acebridge.kernel.marks import compiled, inline
 from acebridge.kernel.metrics.graph import draw
 from acebridge.kernel.phases import is_postponed, last_refutation, stage_of, turn
 from acebridge.kernel.registry import dispatcher, on_flip
+from acebridge.kernel.resources import is_presence
 from acebridge.kernel.scoring import keep_best, keep_leading, score
 from acebridge.kernel.state import NO_LIMIT
 from acebridge.kernel.struct import Const, Floats, Ints
 from acebridge.kernel.tiers import Tiers, deliberate, open_decision, remember
-from acebridge.kernel.tournament import Tournament, collect_stale, hold_tournament
+from acebridge.kernel.tournament import (
+    Tournament,
+    collect_stale,
+    hold_tournament,
+    mark_arcs,
+    mark_scope,
+)
 
 
 class Decisions(IntEnum):
@@ -83,27 +90,39 @@ def _takes_shortcut(s: Choice) -> bool:
 @compiled
 def list_unassigned(s: Choice) -> None:
     """Bring the scorer's view up to date. Propagation itself maintains nothing for it."""
+    count = 0
     if s.incremental:
         collect_stale(s)
-    count = 0
-    for place in range(s.stale_count if s.incremental else s.variable_count):
-        x = s.stale[place] if s.incremental else place
-        free = s.size[x] > 1
-        s.scored[count] = x
-        count += free
-        if free != s.is_free[x]:
-            _flip(s, x, 1 if free else -1)
+        for place in range(s.stale_count):
+            if (s.size[s.stale[place]] > 1) != s.is_free[s.stale[place]]:
+                _flip(s, s.stale[place])
+        for place in range(s.stale_count):  # the flips may have added some
+            s.scored[count] = s.stale[place]
+            count += s.is_free[s.stale[place]]
+    else:
+        for x in range(s.variable_count):
+            free = s.size[x] > 1
+            s.scored[count] = x
+            count += free
+            if free != s.is_free[x]:
+                _flip(s, x)
     s.scored_count = count
     s.work += 20 + 2 * (s.stale_count if s.incremental else s.variable_count)
 
 
 @inline
-def _flip(s: Choice, x: int, change: int) -> None:
+def _flip(s: Choice, x: int) -> None:
+    change = 1 - 2 * s.is_free[x]
     s.is_free[x] = change > 0
     s.free_count += change
     s.work += 10
+    marks = s.incremental and s.by_liveness
     for link in range(s.arc_end[x], s.link_start[x + 1]):
         s.size[s.link_to[link]] += change
+        if marks and s.size[s.link_to[link]] == 1 + (change > 0):
+            mark_scope(s, s.link_constraint[link])
+    if marks:
+        mark_arcs(s, x)
     _tell_of_flip(s, x, change)
 
 
@@ -144,7 +163,7 @@ def _decide(s: Choice, x: int) -> None:
     if x == s.objective:
         s.value = first(s, x) if s.objective_sign > 0 else last(s, x)
     elif decisions == Decisions.EARLIEST and not follows_guide:
-        s.value = first(s, x)
+        s.value = last(s, x) if is_presence(s, x) else first(s, x)
     elif not follows_guide:
         s.value = _choose_value(s, x, 2 * stage + 1)
     if decisions == Decisions.ASSIGN and not is_wide(s, x):

@@ -15,7 +15,15 @@ from acebridge.kernel.marks import compiled, inline
 from acebridge.kernel.precedences import add_precedence
 from acebridge.kernel.propagation import Propagation, propagate
 from acebridge.kernel.registry import Event, Trait
-from acebridge.kernel.resources import PRESENCE, SIZE, START, capacity_of, demand_of, task_part
+from acebridge.kernel.resources import (
+    PRESENCE,
+    SIZE,
+    START,
+    capacity_of,
+    demand_of,
+    task_at,
+    task_part,
+)
 from acebridge.kernel.sorting import sort_by
 from acebridge.kernel.struct import Bytes, Const, Ints
 
@@ -127,9 +135,8 @@ def next_useful_start(s: Neighbourhood, x: int) -> int:
     """
     start = HUGE
     for link in range(s.arc_end[x], s.constraint_end[x]):
-        c = s.link_constraint[link]
-        own = s.link_member[link] - s.scope_start[c]
-        if s.traits[c] & Trait.RESOURCE and own < s.constant[c]:
+        c, own = s.link_constraint[link], task_at(s, link, START)
+        if own >= 0 and upper(s, task_part(s, c, PRESENCE, own)):
             end = lower(s, x) + lower(s, task_part(s, c, SIZE, own))
             s.work += 3 * s.constant[c]
             for task in range(s.constant[c]):

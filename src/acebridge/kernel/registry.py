@@ -53,6 +53,8 @@ class Metric:
     ages: bool = False
     structural: bool = False
     """It reads an objective, tasks or arrays, so it says nothing on a problem without them."""
+    by_liveness: bool = False
+    """Of its neighbours it reads only whether they are assigned."""
 
 
 @dataclass
@@ -146,6 +148,7 @@ def metric(
     ages: bool = False,
     name: str | None = None,
     structural: bool = False,
+    by_liveness: bool = False,
 ) -> Callable[[F], F]:
     """Register a function of `(s, x)` as a variable metric, or of `(s, x, a)` as a value metric.
 
@@ -159,7 +162,8 @@ def metric(
         about = " ".join((function.__doc__ or "").split())
         used = (*needs, *needs_of(part_of(function)))
         word = name or function.__name__
-        METRICS.append(Metric(word, subject, about, function, used, reach, ages, structural))
+        traits = reach, ages, structural, by_liveness
+        METRICS.append(Metric(word, subject, about, function, used, *traits))
         return inline(function)
 
     return register

@@ -11,6 +11,7 @@ from acebridge.kernel.propagation import clear_agenda, propagate_until
 from acebridge.kernel.registry import dispatcher, on_outcome
 from acebridge.kernel.state import NO_LIMIT
 from acebridge.kernel.struct import Const, Ints
+from acebridge.kernel.tournament import mark_arcs, mark_scope
 
 
 class Search(Choice, Impacts, Neighbourhood):
@@ -103,9 +104,11 @@ def observe(s: Search, consistent: bool) -> None:
     _tell_of_outcome(s, consistent)
     if not consistent:
         s.all_stale |= s.ages
-        c = s.culprit
-        if c >= 0:  # scores that it changes reach one constraint, so this covers the whole scope
-            mark_stale(s, s.member[s.scope_start[c]] if c < s.posted_count else s.victim)
+        if s.incremental and s.culprit >= s.posted_count:
+            mark_stale(s, s.victim)
+            mark_arcs(s, s.victim)
+        elif s.incremental and s.culprit >= 0:
+            mark_scope(s, s.culprit)
 
 
 @dispatcher(on_outcome.branches)

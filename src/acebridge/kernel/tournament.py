@@ -15,6 +15,7 @@ from acebridge.kernel.struct import Const, Floats, Ints
 
 class Tournament(Scoring, Phases):
     reach: Const[int]  # how many constraints away a change can alter a score
+    by_liveness: Const[bool]  # scores change only near a flip or a dead end, and `reach` is 0
     sweep: int
     swept_at: Ints  # by constraint
     keys: Floats  # by group of a variable's stage, then variable
@@ -51,14 +52,25 @@ def collect_stale(s: Tournament) -> None:
 @inline
 def _mark_neighbours(s: Tournament, x: int) -> None:
     s.work += 3 * (s.constraint_end[x] - s.link_start[x])
-    for arc in range(s.link_start[x], s.arc_end[x]):
-        mark_stale(s, s.link_to[arc])
+    mark_arcs(s, x)
     for link in range(s.arc_end[x], s.constraint_end[x]):
         c = s.link_constraint[link]
         if s.swept_at[c] != s.sweep:
             s.swept_at[c] = s.sweep
-            for member in range(s.scope_start[c], s.scope_start[c + 1]):
-                mark_stale(s, s.member[member])
+            mark_scope(s, c)
+
+
+@compiled
+def mark_arcs(s: Tournament, x: int) -> None:
+    for arc in range(s.link_start[x], s.arc_end[x]):
+        mark_stale(s, s.link_to[arc])
+
+
+@compiled
+def mark_scope(s: Tournament, c: int) -> None:
+    s.work += 2 * (s.scope_start[c + 1] - s.scope_start[c])
+    for member in range(s.scope_start[c], s.scope_start[c + 1]):
+        mark_stale(s, s.member[member])
 
 
 @compiled

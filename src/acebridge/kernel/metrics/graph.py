@@ -53,7 +53,7 @@ def _count_arcs(s: Degrees, x: int, change: int) -> None:
     s.work += 12 + s.arc_end[x] - s.link_start[x]
 
 
-@metric(reach=1)
+@metric(reach=1, by_liveness=True)
 def ddeg(s: Degrees, x: int) -> float:
     """Dynamic (forward) degree: live constraints, those with another unassigned variable."""
     live = s.live_arcs[x]

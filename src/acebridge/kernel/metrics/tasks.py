@@ -1,12 +1,22 @@
-"""Metrics of the resources that a task needs. They are 0 for a variable that starts no task."""
+"""Metrics of the resources that a task needs. A task is known by its start or its presence."""
+
+from math import inf
 
 import numpy as np
 
 from acebridge.kernel.arrays import zeros
 from acebridge.kernel.bounds import HUGE, is_fixed, lower, upper
 from acebridge.kernel.marks import compiled, inline
-from acebridge.kernel.registry import Trait, metric
-from acebridge.kernel.resources import PRESENCE, SIZE, START, capacity_of, demand_of, task_part
+from acebridge.kernel.registry import metric
+from acebridge.kernel.resources import (
+    PRESENCE,
+    SIZE,
+    START,
+    capacity_of,
+    demand_of,
+    task_at,
+    task_part,
+)
 from acebridge.kernel.state import State
 from acebridge.kernel.struct import Floats, Ints
 
@@ -41,15 +51,14 @@ def _refresh(s: Loads, c: int) -> None:
 
 @compiled
 def _survey(s: Loads, x: int) -> tuple[float, int, int]:
-    """Over the resources of the task that x starts: the most work left, the latest end of a fixed
+    """Over the resources of the task of x: the most work left, the latest end of a fixed
     task or else -HUGE, and the size of this one.
     """
     work, until, size = 0.0, -HUGE, 0
     s.work += 2 * (s.constraint_end[x] - s.arc_end[x])
     for link in range(s.arc_end[x], s.constraint_end[x]):
-        c = s.link_constraint[link]
-        task = s.link_member[link] - s.scope_start[c]
-        if s.traits[c] & Trait.RESOURCE and task < s.constant[c]:
+        c, task = s.link_constraint[link], max(task_at(s, link, START), task_at(s, link, PRESENCE))
+        if task >= 0 and upper(s, task_part(s, c, PRESENCE, task)):
             if s.load_at[c] != s.clock:
                 _refresh(s, c)
             work, until = max(work, s.work_left[c]), max(until, s.busy_until[c])
@@ -67,6 +76,21 @@ def workleft(s: Loads, x: int) -> float:
     """The time that the tasks without a start still need, on the busiest of its resources."""
     work, _, _ = _survey(s, x)
     return work
+
+
+@metric("everything", structural=True)
+def ready(s: Loads, x: int) -> float:
+    """When its task could start. For a start whose presence is still open, that is never."""
+    s.work += 3 * (s.constraint_end[x] - s.arc_end[x])
+    for link in range(s.arc_end[x], s.constraint_end[x]):
+        c = s.link_constraint[link]
+        own, optional = task_at(s, link, START), task_at(s, link, PRESENCE)
+        if own >= 0 and not is_fixed(s, task_part(s, c, PRESENCE, own)):
+            return inf
+        if optional >= 0:  # no resource pushes an optional task, so its bound knows none
+            _, until, _ = _survey(s, x)
+            return max(lower(s, task_part(s, c, START, optional)), until)
+    return lower(s, x)
 
 
 @metric("everything", structural=True)

@@ -45,7 +45,7 @@ def _add_weight(s: Weights, consistent: bool) -> None:
         s.live_weight[other] += s.is_free[s.victim]
 
 
-@metric(reach=1)
+@metric(reach=1, by_liveness=True)
 def wdeg(s: Weights, x: int) -> float:
     """Weighted degree: live constraints, each counting 1 plus its wipe-outs (Boussemart et al.)."""
     total = s.live_weight[x]
@@ -87,7 +87,7 @@ def _share_blame(s: Cacd, consistent: bool) -> None:
     s.cacd[s.arc_back[arc]] += 1 / (2 * other) if other else 0.0
 
 
-@metric(reach=1)
+@metric(reach=1, by_liveness=True)
 def cacd(s: Cacd, x: int) -> float:
     """Like wdeg, but a wipe-out adds 1/(unassigned variables * dom) to each (Wattez et al.)."""
     total = 0.0
@@ -117,7 +117,7 @@ def _reward(s: Chs, consistent: bool) -> None:
         s.chs_last[c] = s.failures
 
 
-@metric(reach=1)
+@metric(reach=1, by_liveness=True)
 def chs(s: Chs, x: int) -> float:
     """Conflict history: how often and how lately its live constraints failed (Habet, Terrioux)."""
     total = 0.0

@@ -66,3 +66,15 @@ def test_code_that_needs_numba_to_run_is_refused(start):
 
 def test_it_compiles_where_the_user_has_switched_numba_off(start):
     assert start(measure="2 * max(0.1, 0.2) * abs", NUMBA_DISABLE_JIT="1") == "[False, True] True"
+
+
+def test_the_layout_is_the_same_whatever_is_imported_first():
+    code = """
+import acebridge.{}
+from acebridge.kernel import commands, registry, struct
+names = [each.__qualname__ for each in (*struct.PARTS, *registry.PROPAGATORS)]
+print(commands.Record._offsets, names, [metric.name for metric in registry.METRICS])
+"""
+    firsts = ["heuristic", "engine.start", "kernel.search", "kernel.propagators.circuits"]
+    commands = ([sys.executable, "-c", code.format(first)] for first in firsts)
+    assert len({subprocess.check_output(command) for command in commands}) == 1

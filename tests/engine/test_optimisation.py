@@ -214,3 +214,20 @@ def test_the_earliest_of_alternative_tasks_is_made_present_and_then_started():
     taken = [name for name, value in run.solution.items() if name.startswith("on") and value]
     assert taken == ["on0_0", "on1_1", "on2_0"]
     assert [run.solution[f"s{job}"] for job in range(3)] == [0, 0, 4]
+
+
+@pytest.mark.parametrize("search", ["default", "min: random; value min: random"])
+def test_priced_choices_have_the_optimum_and_the_count_of_brute_force(search):
+    for seed in range(40):
+        rng, problem = random.Random(seed), Problem()
+        flags = [problem.variable(f"b{x}", range(2)) for x in range(8)]
+        for _ in range(3):
+            scope = tuple(rng.sample(flags, 3))
+            problem.constraints.append(ap.ExactlyOne(scope, tuple(rng.choices((0, 1, 1), k=3))))
+        prices = [rng.choice([-70, -2, 1, 1, 5, 90]) for _ in flags]
+        totals = [sum(map(int.__mul__, prices, row)) for row in all_solutions(problem)]
+        total = problem.auxiliary_variable(range(-800, 800))
+        problem.linear([*flags, total], [*prices, -1], "==", 0)
+        problem.objective = ap.Objective(total, maximise=seed % 2 == 1)
+        assert solve(problem, search).objective == (max if seed % 2 else min)(totals, default=None)
+        assert solve(problem, search, count=True).solutions == len(totals)

@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from acebridge.engine.choice_costs import with_choice_costs
 from acebridge.engine.columns import Columns
 from acebridge.engine.edges import MATRIX_CELLS, Edges, build_edges
 from acebridge.engine.postings import Layout, posting_fields
@@ -78,7 +79,8 @@ def build_network(problem: Problem, arcs: ArcLayout = "auto") -> State:
 
 
 def _build(problem: Problem, whole: bool, arcs: ArcLayout) -> Kernel:
-    problem, wide = with_wide_variables(lower(problem, ENCODERS if whole else ()), whole)
+    lowered = with_choice_costs(lower(problem, ENCODERS)) if whole else lower(problem)
+    problem, wide = with_wide_variables(lowered, whole)
     universes = choose_universes(problem, wide)
     layout = Layout(problem, universes, whole)
     unary, binary, scopes, postings = _sort_constraints(problem, universes, layout)

@@ -36,9 +36,9 @@ def is_fixed(s: State, x: int) -> bool:
 
 @compiled
 def contains(s: State, x: int, number: int) -> bool:
-    if is_wide(s, x):
-        return lower(s, x) <= number <= upper(s, x)
-    return place_of(s, x, number) >= 0
+    if s.keeps_bounds and not lower(s, x) < number < upper(s, x):
+        return number == lower(s, x) or number == upper(s, x)
+    return is_wide(s, x) or place_of(s, x, number) >= 0
 
 
 @compiled
@@ -76,8 +76,11 @@ def fix(s: State, x: int, number: int) -> bool:
 @compiled
 def exclude(s: State, x: int, number: int) -> bool:
     """Remove a value. A wide variable keeps it unless it is a bound."""
+    low, high = lower(s, x), upper(s, x)
+    if number < low or number > high:
+        return True
+    s.work += 20
     if is_wide(s, x):
-        low, high = lower(s, x), upper(s, x)
         return restrict(s, x, low + (low == number), high - (high == number))
     a = place_of(s, x, number)
     return a < 0 or remove(s, x, a)

@@ -176,6 +176,7 @@ def report_loss(s: State, x: int) -> None:
         start = s.slot_start[x]
         low, high = s.slot_value[start + first(s, x)], s.slot_value[start + last(s, x)]
         events = set_bounds(s, x, low, high)
+        s.work += 10
     report(s, x, events)
 
 

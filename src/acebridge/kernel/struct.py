@@ -98,6 +98,8 @@ def compose() -> Any:
     class Record(Struct, whole=True):
         pass
 
+    # Machine code is kept between processes, so the layout must not follow the order of imports.
+    PARTS.sort(key=lambda part: (len(part.__mro__), part.__module__, part.__name__))
     Record._offsets, Record._dtypes, Record._scalars, Record._constants = {}, {}, {}, set()
     for part in PARTS:
         for name, hint in vars(part).get("__annotations__", {}).items():

@@ -89,7 +89,7 @@ def hold_tournament(s: Tournament) -> int:
             node = 0 if s.winners[node] == before != x else node >> 1
     for node in range(n - 1 if rebuild else 0, 0, -1):
         s.winners[node] = _match(s, node)
-    s.work += 4 * n if rebuild else 20 * s.stale_count
+    s.work += (4 * n if rebuild else 20 * s.stale_count) * (1 + 2 * s.has_turns)
     s.stale_count = 0
     return s.winners[1]
 

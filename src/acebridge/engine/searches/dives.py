@@ -28,6 +28,6 @@ class DivingSearch(Search):
     def on_cutoff(self) -> None:
         send(self.s, Command.LEAVE)
         begin_again(self.s)
-        self.s.work += RESTART_WORK
+        self.s.work += RESTART_WORK + 30 * self.s.variable_count
         self._left -= 1
         self.cutoff = self.s.failures + self._dives.failures

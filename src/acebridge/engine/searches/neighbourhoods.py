@@ -155,7 +155,7 @@ class NeighbourhoodSearch(Search):
         s.is_late[:] = self._follows | (s.kept_of == Kept.ORDER)
         send(s, Command.ENTER)
         begin_again(s)
-        s.work += 3 * RESTART_WORK
+        s.work += 3 * RESTART_WORK + 100 * s.variable_count
         s.cost_limit = self.incumbent.cost - int(self._generator.random() >= self._lns.sideways)
         self.cutoff = min(s.failures + self._lns.failures, NO_LIMIT)
 

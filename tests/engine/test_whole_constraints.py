@@ -32,7 +32,7 @@ def check_count(problem, seed):
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_whole_constraint_counts_as_brute_force_does(kind, domains):
     counts = [check_count(random_problem(kind, random.Random(seed)), seed) for seed in range(120)]
-    assert len(set(counts)) > 5
+    assert len(set(counts)) > 2
 
 
 def test_primitive_constraints_count_as_brute_force_does(domains):

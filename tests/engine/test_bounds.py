@@ -7,7 +7,8 @@ from pathlib import Path
 def test_no_index_is_out_of_bounds():
     """The kernel's own tests again, on a build that checks every index outside blocks."""
     folder = Path(__file__).parent
-    files = [folder / "test_search.py", folder / "test_propagators.py"]
+    names = "search", "propagators", "whole_constraints", "optimisation"
+    files = [folder / f"test_{name}.py" for name in names]
     done = subprocess.run(
         [
             sys.executable,

@@ -78,3 +78,13 @@ print(commands.Record._offsets, names, [metric.name for metric in registry.METRI
     firsts = ["heuristic", "engine.start", "kernel.search", "kernel.propagators.circuits"]
     commands = ([sys.executable, "-c", code.format(first)] for first in firsts)
     assert len({subprocess.check_output(command) for command in commands}) == 1
+
+
+def test_a_changed_private_part_of_numba_is_named():
+    code = """
+from numba.core.codegen import CPUCodeLibrary
+del CPUCodeLibrary._optimize_final_module
+import acebridge.kernel.compiler
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert "no longer has or uses _optimize_final_module" in done.stderr.splitlines()[-1]

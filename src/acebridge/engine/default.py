@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import cycle, repeat
 
 from acebridge.engine.searches.base import Search
+from acebridge.engine.searches.tree import FirstSolution
 from acebridge.engine.searches.turns import Turns, in_shares
 from acebridge.heuristic import Heuristic, Restarts, parse_heuristic
 from acebridge.heuristic.model import RAPID_RESTARTS
@@ -40,6 +41,8 @@ _OPTIMISING = {
     f"{_WEIGHTED}; {_ALTERNATIVES}; lns": 3,
 }
 """Each search's share of the work, before it is raised for those that succeed."""
+_WANDERING = parse_heuristic("min: dom/wdeg; value max: random; random-ties")
+"""For when the cheapest values lead to no solution at all."""
 _STEADY_RESTARTS = Restarts(10, 1.2, nogoods=True)
 
 
@@ -76,4 +79,5 @@ def _optimising(turns: Turns, network: State) -> Iterator[Search]:
             shares.append((turns.neighbourhoods(heuristic), share))
         else:
             shares.append((turns.tree(replace(heuristic, restarts=_STEADY_RESTARTS)), share))
-    return in_shares(shares, adapts=True)
+    wandering = FirstSolution(turns.state(_WANDERING), turns.incumbent, _STEADY_RESTARTS)
+    return in_shares([*shares, (wandering, 1)], adapts=True)

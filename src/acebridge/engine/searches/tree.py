@@ -59,6 +59,14 @@ class TreeSearch(Search):
         s.cost_target, self.cutoff = target, s.failures + failures
 
 
+class FirstSolution(TreeSearch):
+    """It takes turns only until there is a solution."""
+
+    @property
+    def is_useful(self) -> bool:
+        return self.incumbent.values is None
+
+
 class Counting(Search):
     """It never restarts, since it would find solutions twice. An objective plays no part."""
 

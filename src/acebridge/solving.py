@@ -48,7 +48,7 @@ def solve(
         failure_limit: Dead ends.
         work_limit: The solver's deterministic time, in about seconds.
         count: Whether to count all the solutions.
-        solution_limit: Stop a count at this many.
+        solution_limit: Stop a count, or our solver's optimisation, at this many solutions.
         seed: For random choices in the search.
         colours: The number of colours, if `problem` is a DIMACS graph.
         propagation: "forward", "arc" or "global". By default the solver's usual strength.

@@ -122,6 +122,13 @@ def test_without_a_binding_time_limit_the_integral_covers_the_longest_run(option
     assert [row.primal_integral for row in study.summary] == [0.25, 0.5]
 
 
+def test_under_a_limit_on_work_the_integral_is_over_work():
+    worked = run((7, 8), (9, 4)) | {"work": 2.0, "improvement_work": [0.5, 1.0]}
+    study = study_of([[worked, run()]], options=Options(timeout=60, work_limit=2))
+    assert [row.primal_integral for row in study.summary] == [(0.5 + 0.5 * 0.5) / 2, 1]
+    assert study.summary[0].first_solution == 7
+
+
 def test_problems_to_satisfy_or_refute_get_tables_of_their_own():
     refuted = run(status="unsat")
     study = study_of([[refuted] * 2, [run((1, 5)), run((2, 5))], [refuted] * 2], plain=[0])

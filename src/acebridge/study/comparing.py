@@ -68,7 +68,7 @@ def compare(
         best: The best known objectives, as a CSV file or a mapping from instance names.
         sweep: One parameter of the classes and its values, such as `{"n": [20, 30, 40]}`.
         count: Whether to count all the solutions.
-        solution_limit: Stop a count at this many.
+        solution_limit: Stop a count, or our solver's optimisation, at this many solutions.
         colours: The number of colours, for DIMACS graphs.
         propagation: "forward", "arc" or "global". By default the solver's usual strength.
         parameters: The solver's own settings; with several solvers, a mapping for each by name.

@@ -176,13 +176,14 @@ def _heading(measures: Measures, measure: str, entrants: list[int]) -> str:
 
 def _gap_over_time(measures: Measures) -> Figure:
     plan, records = measures.plan, measures.records[measures.optimises]
-    figure, axes = _axes("Gap over time", "seconds", "mean gap", size=(6.0, 3.6))
-    end = max(horizon(plan, list(measures.records.flat)), 10 * _FLOORS["seconds"])
+    end, unit = horizon(plan, list(measures.records.flat))
+    figure, axes = _axes("Gap over time", unit, "mean gap", size=(6.0, 3.6))
+    end = max(end, 10 * _FLOORS["seconds"])
     lines, start = [], end / 10
     for entrant in range(len(plan.entrants)):
         changes = [(0.0, 0.0), (end, 0.0)]
         for run in records[..., entrant].flat:
-            steps = [(time, gap(value, run["best"])) for time, value in improvements(run)]
+            steps = [(time, gap(value, run["best"])) for time, value in improvements(run, unit)]
             changes += [(time, new - old) for (_, old), (time, new) in pairwise([(0, 1), *steps])]
         times, drops = np.transpose(sorted(change for change in changes if change[0] <= end))
         gaps = np.maximum(1 + np.cumsum(drops) / records[..., entrant].size, 0)

@@ -152,9 +152,10 @@ def _optimisation_notes(plan: Plan, rows: list[Row], records: list[Record]) -> l
         best += "to the best of all runs"
     else:
         best = "the best known objective"
+    end, unit = horizon(plan, records)
     found = [
         f"The gap is to {best}, and is 100% without a solution. The primal integral is the mean "
-        f"gap over the first {number(horizon(plan, records))} s."
+        f"gap over the first {number(end)} {'s' if unit == 'seconds' else 'units of work'}."
     ]
     if any(0 < (row.with_solution or 0) < (row.optimised or 0) for row in rows):
         found.append("A figure in brackets is the mean of only the runs with a solution.")

@@ -77,6 +77,7 @@ def _add_structure(s: Kernel, prepared: Prepared, heuristic: Heuristic, program:
         s.phase[prepared.having(phase.roles)] = number
     if s.objective >= 0 and (s.wide[s.objective] or s.whole_cliques):
         s.phase[s.objective] = rest + 1  # or search would try each of its values in turn
+    s.is_first = s.phase == 0
     if s.has_turns:
         decisions = [*(phase.decisions for phase in heuristic.phases), heuristic.decisions, ""]
         s.can_wait = (np.array(decisions) == "earliest")[s.phase]

@@ -7,7 +7,7 @@ constraint that is not waiting is a ring of one.
 import numpy as np
 
 from acebridge.kernel.bits import lowest_bit
-from acebridge.kernel.marks import compiled, inline
+from acebridge.kernel.marks import inline
 from acebridge.kernel.registry import Trait
 from acebridge.kernel.state import State
 from acebridge.kernel.struct import Bytes, Ints
@@ -43,12 +43,16 @@ class Agenda(State):
 @inline
 def wake(s: Agenda, link: int, size: int) -> None:
     """A constraint is as urgent as its smallest changed domain, unless it is deferred."""
-    c, member = s.link_constraint[link], s.link_member[link]
-    if s.traits[c] & Trait.INCREMENTAL and not s.has_changed[member]:
-        s.has_changed[member] = True
-        s.changes[s.scope_start[c] + s.change_count[c]] = member
-        s.change_count[c] += 1
-    urgency = LAST if s.traits[c] & Trait.DEFERRED else min(size, LAST - 1)
+    c, urgency = s.link_constraint[link], min(size, LAST - 1)
+    traits = s.traits[c]
+    if traits & (Trait.INCREMENTAL + Trait.DEFERRED):
+        member = s.link_member[link]
+        if traits & Trait.INCREMENTAL and not s.has_changed[member]:
+            s.has_changed[member] = True
+            s.changes[s.scope_start[c] + s.change_count[c]] = member
+            s.change_count[c] += 1
+        if traits & Trait.DEFERRED:
+            urgency = LAST
     if urgency < s.urgency[c]:
         _unlink(s, c)
         head = s.posted_count + urgency
@@ -81,12 +85,12 @@ def first_waiting(s: Agenda) -> int:
     return -1
 
 
-@compiled
+@inline
 def dismiss(s: Agenda, c: int) -> None:
     _unlink(s, c)
     s.earlier[c] = s.later[c] = c
     s.urgency[c] = IDLE
-    while next_change(s, c) >= 0:
+    while s.traits[c] & Trait.INCREMENTAL and next_change(s, c) >= 0:
         pass
 
 

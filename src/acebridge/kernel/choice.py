@@ -133,13 +133,18 @@ def _tell_of_flip(s: Choice, x: int, change: int) -> None:
 
 @inline
 def _choose_variable(s: Choice) -> int:
-    count, soonest = 0, NO_LIMIT
+    count = 0
     for place in range(s.scored_count):
-        own = turn(s, s.scored[place])
-        if own < soonest:
-            count, soonest = 0, own
         s.options[count] = s.scored[place]
-        count += own == soonest
+        count += s.is_first[s.scored[place]]
+    if count == 0 or s.has_turns:
+        count, soonest = 0, NO_LIMIT
+        for place in range(s.scored_count):
+            own = turn(s, s.scored[place])
+            if own < soonest:
+                count, soonest = 0, own
+            s.options[count] = s.scored[place]
+            count += own == soonest
     s.option_count = count
     stage = stage_of(s, s.options[0])
     if s.shortlist and stage < s.stage_count - 1 and count > s.shortlist:

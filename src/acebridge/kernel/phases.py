@@ -18,6 +18,7 @@ class Phases(State):
     stage_groups: Ints  # stage i has variable groups from [2i], value groups from [2i + 1]
     stage: int  # for the variables of no phase
     phase: Ints  # by variable; `phase_count` for the rest, and more for those that come last
+    is_first: Bytes  # by variable: its phase is 0, which is quicker to ask
     has_turns: Const[bool]  # false if only the phase counts
     can_wait: Bytes  # by variable
     refuted_at: Ints  # by variable, a step that may no longer be on the path

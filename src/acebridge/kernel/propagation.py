@@ -113,12 +113,12 @@ def _pass_on_events(s: Propagation, deaf: int) -> None:
 @inline
 def _wake_listeners(s: Propagation, x: int, deaf: int) -> None:
     """Wake the constraints that listen for the events of x, but for `deaf`."""
-    events, s.events[x] = s.events[x], 0
+    events, s.events[x], size = s.events[x], 0, s.size[x]
     for link in range(
         s.arc_end[x], s.link_start[x + 1] if s.whole_cliques else s.constraint_end[x]
     ):
         if s.link_events[link] & events and s.link_constraint[link] != deaf:
-            wake(s, link, s.size[x])
+            wake(s, link, size)
 
 
 @inline

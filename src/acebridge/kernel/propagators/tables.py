@@ -75,25 +75,32 @@ def _update(s: State, c: int) -> int:
 
     Scratch holds a block, then the changed members.
     """
-    changed_end = LANES
+    changed_end, words, tuples = LANES, _words(s, c), s.cell_start[c]
+    seen = _seen(s, c, 0)
     for member in range(s.scope_start[c], s.scope_start[c + 1]):
+        size = s.size[s.member[member]]
         s.scratch[changed_end] = member
-        changed_end += s.size[s.member[member]] != s.cells[_seen(s, c, member)]
-        overwrite_if_changed(s, _seen(s, c, member), s.size[s.member[member]])
-    for word in range(0, _words(s, c), LANES):
-        live = _live(s, c, word)
-        s.work += 2
-        if not any_set(live):
-            continue
-        for place in range(LANES, changed_end):
-            member, kept = s.scratch[place], filled(live, 0)
-            for a in values(s, s.member[member]):
-                kept = kept | _holding(s, c, member, a, word)
-            live = live & kept
-            s.work += 4 + s.size[s.member[member]]
-        store(s.scratch, 0, live)
-        for lane in range(min(_words(s, c) - word, LANES)):
-            overwrite_if_changed(s, s.cell_start[c] + word + lane, s.scratch[lane])
+        changed_end += size != s.cells[seen + member]
+        overwrite_if_changed(s, seen + member, size)
+    for word in range(0, words, LANES):
+        live, work = _live(s, c, word), 2
+        if any_set(live):
+            for place in range(LANES, changed_end):
+                member, kept = s.scratch[place], filled(live, 0)
+                masks = s.member_number[member] + word
+                for a in values(s, s.member[member]):
+                    kept = kept | load_from(s.data, masks + a * words)
+                live = live & kept
+                work += 4 + s.size[s.member[member]]
+            store(s.scratch, 0, live)
+            top = s.trail_top
+            for lane in range(min(words - word, LANES)):  # as `overwrite_if_changed` does
+                cell = tuples + word + lane
+                s.trail_cell[top], s.trail_word[top] = cell, s.cells[cell]
+                top += s.cells[cell] != s.scratch[lane]
+                s.cells[cell] = s.scratch[lane]
+            s.trail_top = top
+        s.work += work
     return s.scratch[LANES] if changed_end == LANES + 1 else -1
 
 

@@ -222,6 +222,14 @@ class Tuning:
         """Why failures cannot rank such runs, so that time must; or ""."""
         return ""
 
+    def time_limit(self, options: Options) -> float | None:
+        """The seconds that the user's own parameters give one solve, if they say."""
+        return None
+
+    def paced(self, options: Options, pace: float) -> Options:
+        """Options that stop a run near `work_limit`, if runs would overshoot it `pace` times."""
+        return options
+
     def repeatable(self, options: Options) -> Options:
         """The options under which `work` and the counters depend on the seed alone."""
         return options

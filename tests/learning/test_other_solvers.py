@@ -122,7 +122,7 @@ def test_out_of_time_leaves_the_untouched_default():
 
 
 def test_a_model_that_optimises_is_not_screened_and_keeps_its_optimum(tmp_path):
-    learned = acebridge.learn(job_shop([3, 5]), **QUICK)
+    learned = acebridge.learn(job_shop([3, 5]), objective="time", **QUICK)
     assert learned.result.unseen and {trial.solver for trial in learned.trials} == {"cp-sat"}
     learned.save(tmp_path / "h.json")
     model = job_shop([6]).function(6)
@@ -131,6 +131,6 @@ def test_a_model_that_optimises_is_not_screened_and_keeps_its_optimum(tmp_path):
 
 
 def test_one_problem_gives_no_interval():
-    result = acebridge.learn(job_shop([5]).function(5), **QUICK).result
+    result = acebridge.learn(job_shop([5]).function(5), objective="time", **QUICK).result
     assert (result.problems, result.unseen, result.gain.low) == (1, False, None)
     assert "interval" not in str(result) or "too little" in str(result)

@@ -121,18 +121,34 @@ def test_small_problems_decide_only_where_no_large_one_is_finished(large, winner
     assert racer.select(named("old", "new"), sets)[0].name == winner
 
 
-@pytest.mark.parametrize("measure", MEASURES.values())
+@pytest.mark.parametrize("measure", [MEASURES["failures"], MEASURES["time"]])
 def test_a_stopped_run_loses_whatever_its_count_and_then_the_gap_decides(measure):
     stopped = Run("unknown", failures=5, work=0.1)
     runs = [Run("sat", failures=900, work=1), replace(stopped, objective=11, bound=10)]
     runs += [replace(stopped, objective=50, bound=-50), stopped]
-    finished, near, far, none = measure.costs(runs, Scale(0, 1))
+    finished, near, far, none = measure.costs(runs, Scale(1, 0, 1))
     assert finished < near < far < none
+
+
+def curve(*steps, status="unknown", work=1):
+    improvements = tuple((0, objective) for _, objective in steps)
+    final = steps[-1][1] if steps else None
+    at = tuple(work for work, _ in steps)
+    return Run(status, work=work, objective=final, improvements=improvements, improvement_work=at)
+
+
+def test_quality_ranks_by_the_whole_curve_with_no_solution_last():
+    runs = [curve((0, 100), status="sat", work=0.5), curve((0, 100)), curve((0, 200), (0.5, 100))]
+    runs += [curve((0, 200)), curve((0.9, 1000)), curve()]
+    costs = MEASURES["quality"].costs(runs, Scale(1, 0, 1))
+    assert costs == sorted(set(costs))
+    assert MEASURES["quality"].figures(runs[2:4], Scale(1, 0, 1)) == [0.25, 0.5]
+    assert MEASURES["quality"].figures(runs[1:4:2], Scale(1, 0, 1, maximise=True)) == [0.5, 0]
 
 
 def test_time_is_projected_but_not_the_time_before_search():
     dive, search = Run("sat", work=2, setup_work=2), Run("sat", failures=99, work=1)
-    assert MEASURES["time"].costs([dive, search], Scale(0, 1, 0.5)) == [2, 10]
+    assert MEASURES["time"].costs([dive, search], Scale(9, 0, 1, 0.5)) == [2, 10]
 
 
 @pytest.mark.parametrize(

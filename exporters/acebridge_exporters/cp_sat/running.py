@@ -4,6 +4,7 @@ import math
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import replace
 from typing import Any
 
 from ortools.sat import cp_model_pb2
@@ -57,11 +58,16 @@ def run(problem: Problem, search: Search, options: Options) -> Run:
     solver.parameters.merge_text_format(parameter_text(given := _given(options)))
     _limit(solver.parameters, options)
     allowance = allowance_for(solver, began)
+    if options.work_limit is not None:  # it can be more than CP-SAT's own limit
+        allowance = replace(allowance, work=options.work_limit / 5)
     if options.timeout is None and "max_time_in_seconds" not in given:  # so that the run repeats
         work = allowance.work if math.isfinite(allowance.work) else allowance.seconds
         allowance = Allowance(began, work=work)
     report = steer(search, model, proto, solver, lambda: (problem, views), options.seed, allowance)
-    _charge(solver.parameters, time.perf_counter() - began, report.work)
+    own_share = (
+        solver.parameters.max_deterministic_time / options.work_limit if options.work_limit else 1
+    )
+    _charge(solver.parameters, time.perf_counter() - began, own_share * report.work)
     listener = _Listener(options.solution_limit if options.count else None, began)
     outcome = _solve(solver, model, listener if options.count or problem.objective else None)
     seconds, response = time.perf_counter() - began, solver.response_proto
@@ -115,9 +121,11 @@ def _add_objective(
     run.optimal = response.status == cp_model.OPTIMAL and gap <= _USUAL_GAP
     run.status = "sat" if run.optimal else "unknown"
     steps: list[tuple[float, float, float]] = []
+    # The work that deterministic time does not count is taken to be spread evenly.
+    pace = ((run.work or 0) - (run.setup_work or 0)) / max(response.deterministic_time, 1e-9)
     for seconds, work, figure in found:
         if not steps or sign * (scale * figure + offset) < sign * steps[-1][2]:
-            steps.append((seconds, (run.setup_work or 0) + work, scale * figure + offset))
+            steps.append((seconds, (run.setup_work or 0) + pace * work, scale * figure + offset))
     last = steps.pop()[:2] if steps else (run.seconds, run.setup_work or 0)
     steps.append((*last, run.objective))
     run.improvements = tuple((seconds, figure) for seconds, _, figure in steps)

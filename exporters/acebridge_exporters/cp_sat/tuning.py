@@ -121,6 +121,17 @@ class CpSatTuning(Tuning):
             return "conflicts do not rank its parameters on your own models"
         return ""
 
+    def time_limit(self, options: Options) -> float | None:
+        seconds = options.parameters.get("max_time_in_seconds")
+        return seconds if isinstance(seconds, int | float) else None
+
+    def paced(self, options: Options, pace: float) -> Options:
+        """CP-SAT's own limit does not count all that `Run.work` does."""
+        if pace == 1 or options.work_limit is None:
+            return options
+        limit = {"max_deterministic_time": options.work_limit / pace}
+        return replace(options, parameters={**limit, **options.parameters})
+
     def repeatable(self, options: Options) -> Options:
         """Several workers take turns, since threads would share their finds at chance moments.
 

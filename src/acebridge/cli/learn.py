@@ -31,10 +31,11 @@ if TYPE_CHECKING:
 )
 @click.option(
     "--objective",
-    type=click.Choice(["failures", "time"]),
-    default="failures",
-    show_default=True,
-    help="What learning minimises.",
+    type=click.Choice(["failures", "time", "quality"]),
+    help="What learning minimises.  [default: quality on models that optimise, else failures]",
+)
+@click.option(
+    "--time-limit", type=options.POSITIVE, help="The seconds that one solve gets in production."
 )
 @click.option(
     "--effort", type=options.POSITIVE, default=1.0, help="1 is about a minute on two cores."

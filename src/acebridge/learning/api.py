@@ -10,6 +10,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, get_args
 
+from acebridge.builders import Builder
 from acebridge.engine.default import SYMMETRY
 from acebridge.engine.network import network_of
 from acebridge.engine.start import load_kernel
@@ -22,13 +23,13 @@ from acebridge.learning.final_test import final_test
 from acebridge.learning.judging import Judging, own_search_in_words
 from acebridge.learning.measures import MEASURES
 from acebridge.learning.parameters import LearnerParameters
+from acebridge.learning.quality.screening import RuleScreening
 from acebridge.learning.result import Learned, Result
 from acebridge.learning.screening import Screening
-from acebridge.learning.task import Task, describe_sources
-from acebridge.solver import Options, Propagation, find_solver
+from acebridge.learning.task import Objective, Task, describe_sources
+from acebridge.solver import Options, Propagation, find_solver, tuning_of
 from acebridge.solving import own_search, usual_solver
-from acebridge.sources import Source, Sources, read_sources
-from acebridge.study.cases import identity
+from acebridge.sources import Sources
 from acebridge.workers import Workers
 from acebridge_problems import FileKind, Problem, check_writable, fingerprint
 
@@ -50,7 +51,8 @@ def learn(
     *,
     target: Sources | None = None,
     method: Method = "best",
-    objective: Literal["failures", "time"] = "failures",
+    objective: Objective | None = None,
+    time_limit: float | None = None,
     effort: float = 1.0,
     timeout: float | None = None,
     seed: int = 0,
@@ -72,7 +74,8 @@ def learn(
         solver: The solver that will use it. By default the models' own, or else ours.
         target: The large problems that it is for, in any form that `sources` takes.
         method: "best"; "expressions", without FORR's proposals; or "advisors", FORR alone.
-        objective: What to minimise.
+        objective: What to minimise. By default "quality" if the models optimise, else "failures".
+        time_limit: The seconds that one solve gets in production, for "quality".
         effort: Scales the budget, which counts work. 1 is about a minute on two cores.
         timeout: Seconds, after which the best so far is returned, with no `result`.
         seed: The same seed gives the same heuristic on any number of workers.
@@ -88,17 +91,21 @@ def learn(
         on_progress: Called with the name of the step and the share that is done.
     """
     require(method in get_args(Method), f"the method must be one of {', '.join(get_args(Method))}")
-    require(objective in MEASURES, f"the objective must be one of {', '.join(MEASURES)}")
+    require(objective in (None, *MEASURES), f"the objective must be one of {', '.join(MEASURES)}")
     require(0 < effort <= MOST_EFFORT, f"the effort must be above 0 and at most {MOST_EFFORT}")
+    require(time_limit is None or time_limit > 0, "the time limit must be above 0")
     effort, seed = float(effort), int(seed)  # numpy's numbers cannot be saved
     options = Options(timeout, seed=seed, propagation=propagation, parameters=parameters or {})
-    task = Task([], objective=objective, orders_values=not smallest_value, effort=effort, seed=seed)
+    task = Task([], orders_values=not smallest_value, effort=effort, seed=seed)
     task.options, task.parameters = replace(options, timeout=None), learner or task.parameters
     task.deadline = math.inf if timeout is None else time.time() + timeout
     task.method, task.on_progress = method, on_progress
-    task.sources = _read(task, sources, colours)
-    task.targets = [] if target is None else _read(task, target, colours)
+    task.sources = task.read(sources, colours)
+    task.targets = [] if target is None else task.read(target, colours)
     task.solver = solver or (usual_solver(task.given[0]) if task.given else "ace")
+    _set_objective(task, objective, time_limit)
+    only = sources[0] if isinstance(sources, list | tuple) and len(sources) == 1 else sources
+    task.builder = only if isinstance(only, Builder) else None
     if journal:
         check_writable(journal, _JOURNAL)
     record = {
@@ -106,7 +113,8 @@ def learn(
         "target": describe_sources(task.targets) or None,
         "solver": f"{task.solver} {find_solver(task.solver).version()}",
         "method": method,
-        "objective": objective,
+        "objective": task.objective,
+        "time limit": task.time_limit,
         "effort": effort,
         "seed": seed,
         "acebridge": version("acebridge"),
@@ -131,17 +139,24 @@ def learn(
     return _learned(task, best, record, result)
 
 
-def _read(task: Task, given: Sources, colours: int | None) -> list[Source]:
-    """A problem that is given twice counts once, or it could be both learned and tested on."""
-    # A builder's seeds are apart from the first few, which `compare` and users take.
-    builds = range(first := 1000 * (1 + task.seed % 10**6), first + 10)
-    read = read_sources(given, colours, builds)
-    task.identities |= {x: identity(x) if isinstance(x, Problem) else repr(x) for x in read}
-    return list({task.identities[each]: each for each in read}.values())
+def _set_objective(task: Task, objective: Objective | None, time_limit: float | None) -> None:
+    problems = task.sources + task.targets
+    senses = {
+        p.objective.maximise if isinstance(p, Problem) and p.objective else None for p in problems
+    }
+    uniform = senses in ({True}, {False})
+    task.objective = objective or ("quality" if uniform else "failures")
+    require(
+        uniform or task.objective != "quality",
+        "quality needs models that all minimise or all maximise",
+    )
+    time_limit = time_limit or tuning_of(find_solver(task.solver)).time_limit(task.options)
+    task.time_limit = float(time_limit) if time_limit and time_limit < math.inf else None
 
 
 def _learn(task: Task, evaluator: Evaluator) -> tuple[Heuristic, Result]:
-    stage = Screening(task, evaluator) if task.solver == "ace" else Judging(task, evaluator)
+    ours = RuleScreening if task.objective == "quality" else Screening
+    stage = ours(task, evaluator) if task.solver == "ace" else Judging(task, evaluator)
     task.best = stage.best()
     if task.best == stage.baseline:
         task.notes.append(f"Nothing learned beat {stage.baseline.name}, so that is the result.")

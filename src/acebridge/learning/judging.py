@@ -7,6 +7,9 @@ from acebridge.adapt import adapt
 from acebridge.evaluation.evaluator import Evaluator
 from acebridge.heuristic import Heuristic, parse_heuristic
 from acebridge.learning import seeds
+from acebridge.learning.quality import sizes as quality_sizes
+from acebridge.learning.quality.rules import NO_RULE
+from acebridge.learning.quality.screening import RuleScreening
 from acebridge.learning.racing import Racer
 from acebridge.learning.screening import Screening
 from acebridge.learning.sizes import choose_sets
@@ -39,12 +42,19 @@ class Judging:
         kinds = frozenset(kind for each in problems for kind in self.tuning.kinds(each))
         optimises = any(each.objective for each in problems)
         self.validation = Validation(_ANY_SIZE, kinds, optimises, task.options.parameters)
-        options, budget = self.tuning.repeatable(task.options), task.parameters.judging
+        self.for_quality, options = (
+            task.objective == "quality",
+            self.tuning.repeatable(task.options),
+        )
+        budget = task.parameters.judging_quality if self.for_quality else task.parameters.judging
         self.racer = Racer(task, evaluator, task.solver, options, task.objective, budget)
         self.racer.prepared = self._validated
         names = seeds.DYNAMIC_ORDERS if self.solver.abilities.callback else seeds.STATIC_ORDERS
         self.classics = self._permitted(map(parse_heuristic, names))
-        self.sets = choose_sets(self.racer, [self.baseline, self.classics[0]])
+        if self.for_quality:
+            self.sets = quality_sizes.choose_sets(self.racer, self.baseline)
+        else:
+            self.sets = choose_sets(self.racer, [self.baseline, self.classics[0]])
 
     def best(self) -> Heuristic:
         """The solver's own searches and their settings come first, since they are cheap to try."""
@@ -53,19 +63,30 @@ class Judging:
         natives = (own_search(task.solver, name) for name in ("default", *self.solver.natives))
         native = racer.race(natives, training, budget.baselines / 4, held=True)[0]
         plain = racer.climb(native, self._neighbours, training, 3 / 4 * budget.baselines)
-        task.best, orders = self._validated(plain, len(self.sample.names)), self.classics
-        # Screening ranks complete searches in our kernel, which foretell nothing of these models.
-        if not any(p.objective or Opaque in map(type, p.constraints) for p in task.given):
-            screening = Screening(task, racer.evaluator)
-            orders = self._permitted([*screening.finalists(), screening.baseline, *orders])
-        racer.step = f"Racing orders in {task.solver}"
-        ordered = racer.race(orders, training, budget.starts)[0]
-        ordered = racer.climb(ordered, self._neighbours, training, budget.switches)
+        task.best = self._validated(plain, len(self.sample.names))
+        orders, racer.step = self._orders(plain), f"Racing orders in {task.solver}"
+        ordered = racer.race(orders, training, budget.starts)[0] if orders else plain
+        if orders:
+            ordered = racer.climb(ordered, self._neighbours, training, budget.switches)
         more = self._permitted(self.tuning.finalists(plain, ordered))
         leaders = racer.select([self.baseline, native, plain, *more, ordered], self.sets)
         fallback = next(each for each in leaders if own_search_in_words(each, task.solver))
         size = len(task.sample(self.sets.largest.sources).names)
         return self._validated(leaders[0], size, None if fallback is leaders[0] else fallback)
+
+    def _orders(self, plain: Heuristic) -> list[Heuristic]:
+        task, evaluator = self.task, self.racer.evaluator
+        opaque = any(Opaque in map(type, problem.constraints) for problem in task.given)
+        if self.for_quality:
+            if opaque or not list(self.tuning.transplant(NO_RULE, plain)):
+                return []
+            rules = RuleScreening(task, evaluator, self.sets).finalists()
+            return self._permitted(x for rule in rules for x in self.tuning.transplant(rule, plain))
+        # Screening ranks complete searches in our kernel, which foretell nothing of these models.
+        if opaque or self.validation.optimises:
+            return self.classics
+        screening = Screening(task, evaluator)
+        return self._permitted([*screening.finalists(), screening.baseline, *self.classics])
 
     def _neighbours(self, heuristic: Heuristic) -> list[Heuristic]:
         return self._permitted(self.tuning.neighbours(heuristic, self.sample))

@@ -1,21 +1,31 @@
 """What learning minimises. A new measure is one function and an entry in MEASURES."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from acebridge.quality import gap
+from acebridge.quality import gap, primal_integral
 from acebridge.solver import Run
 
 
-class Scale(NamedTuple):
+@dataclass
+class Scale:
+    """What a measure knows of the problems that the runs were made on."""
+
+    limit: float  # the work at which a run is stopped
     overhead: float  # the work of starting a run, which the solver does not count
     work_per_failure: float
     projection: float = 0.0  # search time grows by this power of the failures on larger problems
+    pace: float = 1.0  # how far the solver would overshoot the limit on these problems
+    maximise: bool = False
+    anytime: bool = True  # whether it matters how early the good solutions come
 
 
 class Measure(NamedTuple):
-    costs: Callable[[Sequence[Run], Scale], list[float]]  # of all candidates on one problem
-    figure: Callable[[Run], float]  # what the user is shown of a run
+    """Each function takes the runs of all candidates on one problem."""
+
+    costs: Callable[[Sequence[Run], Scale], list[float]]
+    figures: Callable[[Sequence[Run], Scale], list[float]]  # what the user is shown
     unit: str
 
 
@@ -44,7 +54,39 @@ def _with_penalties(runs: Sequence[Run], costs: list[float]) -> list[float]:
     return costs
 
 
+def _best(runs: Sequence[Run], scale: Scale) -> float:
+    found = [run.objective for run in runs if run.objective is not None]
+    return (max if scale.maximise else min)(found, default=0)
+
+
+def _integrals(runs: Sequence[Run], scale: Scale) -> list[float]:
+    """Primal integrals over work. Where a solver does not tell that, the final gaps stand in."""
+    best, integrals = _best(runs, scale), []
+    for run in runs:
+        if scale.anytime and run.improvement_work:
+            curve = zip(run.improvement_work, (x for _, x in run.improvements), strict=True)
+            integrals.append(primal_integral(curve, best, scale.limit))
+        else:
+            integrals.append(0.0 if run.status == "unsat" else gap(run.objective, best))
+    return integrals
+
+
+def _quality(runs: Sequence[Run], scale: Scale) -> list[float]:
+    """The final gap counts as much as the whole curve, since production runs are longer.
+
+    An early proof settles ties, and half a point keeps tiny gaps from passing for large gains.
+    """
+    best = _best(runs, scale)
+    return [
+        (integral + gap(run.objective, best)) / 2
+        + 0.005
+        + 0.002 * min((run.work or 0) / scale.limit, 1)
+        for run, integral in zip(runs, _integrals(runs, scale), strict=True)
+    ]
+
+
 MEASURES = {
-    "failures": Measure(_failures, lambda run: run.dead_ends, "failures"),
-    "time": Measure(_time, lambda run: run.seconds, "seconds"),
+    "failures": Measure(_failures, lambda runs, _: [run.dead_ends for run in runs], "failures"),
+    "time": Measure(_time, lambda runs, _: [run.seconds for run in runs], "seconds"),
+    "quality": Measure(_quality, _integrals, "of primal integral"),
 }

@@ -45,10 +45,18 @@ class Budget:
 
 @dataclass(frozen=True)
 class LearnerParameters:
-    """The budgets for failures in our kernel, for time in it, and for any other solver."""
+    """The budgets in our kernel for failures, time and quality, and then in any other solver."""
 
     screening: Budget = Budget()
-    timing: Budget = Budget(training_growth=3, validation_growth=3)
+    timing: Budget = Budget(steady=0, training_growth=3, validation_growth=3)
+    rules: Budget = Budget(
+        work=40, starts=0.1, factors=0.5, baselines=0.1, switches=0.25, validation_growth=4,
+        confidence=0.9, margin=0.01,
+    )  # fmt: skip
+    judging_quality: Budget = Budget(
+        work=45, baselines=0.2, starts=0.1, switches=0.25, selection=0.25, test=0.15,
+        validation_growth=4, longest_run=0.007, margin=0.05, confidence=0.8,
+    )  # fmt: skip
     judging: Budget = Budget(
         work=30, baselines=0.25, starts=0.2, switches=0.2, selection=0.35, test=0.4,
         training_runs=400, validation_runs=150, least_effort=0, training_growth=5,

@@ -14,11 +14,11 @@ from scipy.special import stdtrit
 from acebridge.evaluation.evaluator import Evaluator, Request
 from acebridge.heuristic import Heuristic
 from acebridge.installation import code_digest
-from acebridge.learning.measures import MEASURES
+from acebridge.learning.measures import MEASURES, Scale
 from acebridge.learning.parameters import Budget
 from acebridge.learning.result import Trial
 from acebridge.learning.task import ProblemSet, Task
-from acebridge.solver import Options, Run, find_solver
+from acebridge.solver import Options, Run, find_solver, tuning_of
 from acebridge.sources import Stream
 from acebridge_problems import InputError
 
@@ -27,7 +27,7 @@ Runs: TypeAlias = list[list[Run]]  # by problem, then by candidate
 Neighbours: TypeAlias = Callable[[Heuristic], Iterable[Heuristic]]
 
 _NODE_WORK = 6e-5  # in a solver that calls back at each node, and so reports no work of its own
-_BATCH_WORK, _CLIMBS, _ENOUGH_PROBLEMS = 0.03, 3, 8
+_BATCH_WORK, _ENOUGH_PROBLEMS = 0.03, 8
 
 
 def beats(challenger: Costs, incumbent: Costs, budget: Budget) -> bool:
@@ -94,11 +94,18 @@ class Racer:
         return alive
 
     def climb(
-        self, leader: Heuristic, neighbours: Neighbours, problems: ProblemSet, share: float
+        self,
+        leader: Heuristic,
+        neighbours: Neighbours,
+        problems: ProblemSet,
+        share: float,
+        moves: int = 3,
     ) -> Heuristic:
         """Move to the best neighbour for as long as it beats the leader."""
-        for _ in range(_CLIMBS if share and self.spent < 2 * self.total else 0):
-            best = self.race([leader, *neighbours(leader)], problems, share / 2, held=True)[0]
+        for _ in range(moves if share else 0):
+            if self.spent > 1.5 * self.total:
+                break
+            best = self.race([leader, *neighbours(leader)], problems, 1.5 * share / moves, True)[0]
             if best is leader:
                 break
             leader = best
@@ -139,7 +146,7 @@ class Racer:
         return runs
 
     def _run(self, rivals: Sequence[Heuristic], problems: ProblemSet, places: list[int]) -> Runs:
-        limits = self._limits(problems.limit)
+        limits = self._limits(problems.scale)
         searches = list(map(self.prepared, rivals)) if self.prepared else rivals
         context = repr((self._versions, problems.key, limits, self.checked))
         keys = [hashlib.sha256(f"{context}{each!r}".encode()).hexdigest()[:24] for each in searches]
@@ -160,7 +167,10 @@ class Racer:
                 fields = {name: record[name] for name in record.keys() - {"error", "workers"}}
                 run = runs[cells[index]] = Run(**fields)
                 if run.work is None or not self._counts_work:
-                    run.work = run.seconds if self.objective == "time" else _NODE_WORK * run.nodes
+                    run.work = (
+                        _NODE_WORK * run.nodes if self.objective == "failures" else run.seconds
+                    )
+                    run.improvement_work = tuple(seconds for seconds, _ in run.improvements)
         if len(errors) == len(cells) and errors[0].startswith("refused: "):
             raise InputError(errors[0].removeprefix("refused: "))
         if errors and (note := f"A run in {self.solver} {min(errors)}.") not in self.task.notes:
@@ -171,15 +181,16 @@ class Racer:
             for run in (runs[place, i] for place in places):
                 trial.add(run)
                 # A solver may overrun its limit, which must not use up the budget.
-                most = problems.limit + 2 * (run.setup_work or 0)
+                most = problems.scale.limit + 2 * (run.setup_work or 0)
                 self.spent += problems.scale.overhead + min(run.work or 0, most)
         return [[runs[place, i] for i in range(len(rivals))] for place in places]
 
-    def _limits(self, work: float) -> Options:
+    def _limits(self, scale: Scale) -> Options:
+        work, tuning = scale.limit, tuning_of(find_solver(self.solver))
         # Unless it is the only measure of time, the clock is a mere safety net.
         options = replace(self.options, timeout=None if self.solver == "ace" else 60 * work + 10)
         if self._counts_work:
-            return replace(options, work_limit=work)
-        if self.objective == "time":
+            return tuning.paced(replace(options, work_limit=work), scale.pace)
+        if self.objective != "failures":
             return replace(options, timeout=work)
         return replace(options, failure_limit=math.ceil(work / _NODE_WORK / 2))

@@ -22,12 +22,16 @@ class Trial:
     stopped: int = 0
     failures: int = 0
     work: float = 0.0
+    solved: int = 0  # the runs with an objective
+    objective: float = 0.0
 
     def add(self, run: Run) -> None:
         self.runs += 1
         self.stopped += run.status == "unknown"
         self.failures += run.dead_ends
         self.work += run.work or 0
+        self.solved += run.objective is not None
+        self.objective += run.objective or 0
 
 
 class Gain(NamedTuple):

@@ -31,7 +31,8 @@ FACTORS = (
 # With restarts, it can pay to try a likely value that is not the likeliest, or is soon refuted.
 VALUE_FACTORS = ("exp(random)", "squeeze(tdeg/dom) + 0.1")
 SLOW_RESTARTS = Restarts(10, 1.5, nogoods=True)
-RESTARTS = tuple(Restarts(*x, True) for x in ((1, 1.01), (1, 1.05), (1, 1.2), (10, 1.5), (200, 2)))
+_SCHEDULES = (1, 1.01), (1, 1.05), (1, 1.2), (10, 1.5), (200, 2)
+RESTARTS = tuple(Restarts(first, growth, nogoods=True) for first, growth in _SCHEDULES)
 BELIEFS = (Beliefs(1), Beliefs(2), Beliefs(6), Beliefs(6, 0.3), Beliefs(12, 0.2))
 CHEAP_ORDERS = ("dom/ddeg", "dom/wdeg")
 

@@ -45,7 +45,7 @@ def choose_sets(racer: Racer, scouts: Sequence[Heuristic]) -> Sets:
         return Sets(training, validation, validation)
     largest = ladder.scouted(task.targets or task.sources)
     if task.targets:
-        largest.scale = largest.scale._replace(projection=0)
+        largest.scale.projection = 0
     return Sets(training, ladder.eased(largest), largest)
 
 
@@ -57,16 +57,17 @@ def problem_set(
     cells = sum(c.tuples.size for c in sample.constraints if isinstance(c, Table))
     count = min(_SCOUTED * racer.total, _SET_BYTES / (400 * scopes + 16 * cells + 1))
     instances = draw(sources, task.seed, stream, max(int(count), _SCOUTED), largest)
-    if racer.solver != "ace" and usual_solver(sample) == racer.solver:
-        # A solver's own model cannot be shuffled, so it comes round again with other seeds.
+    if racer.objective == "quality" or usual_solver(sample) == racer.solver != "ace":
+        # Shuffling would lose the model's structure, so it comes round again with other seeds.
         instances = 3 * [each for each in instances if not isinstance(each, Shuffled)]
     overhead = 3e-4 if racer.solver == "ace" else 1e-3 + 2.5e-6 * scopes + 1e-6 * cells
     label = describe_sources(sources) + (
         f", up to {largest} variables" if largest < math.inf else ""
     )
     key = repr(([task.identities.get(each, each) for each in sources], task.seed, stream, largest))
-    scale, limit = Scale(overhead, racer.budget.work_per_failure), racer.budget.longest_run
-    return ProblemSet(label, key, sources, stream, instances, scale, limit * racer.total)
+    scale = Scale(racer.budget.longest_run * racer.total, overhead, racer.budget.work_per_failure)
+    scale.maximise = bool(sample.objective and sample.objective.maximise)
+    return ProblemSet(label, key, sources, stream, instances, scale)
 
 
 def enlarged(sources: list[Source], others: list[Source], factor: float = 1) -> list[Source]:
@@ -102,13 +103,12 @@ class _Ladder:
         found.work = overhead + max(works[best], geometric_mean(w + 1e-9 for w in works))
         found.setup, found.failures = overhead + max(setups), min(failures)
         found.satisfiable = sum(any(r.status == "sat" for r in own) for own in runs) / len(runs)
-        found.limit = min(found.limit, budget.cutoff * found.work)
+        found.scale.limit = min(found.scale.limit, budget.cutoff * found.work)
         if self.racer.solver == "ace" or not self.task.given:
             # As a class grows, the failures before a solution are raised to about the same power
             # under each heuristic. The gain on a refutation hardly grows.
             power = math.log(max(budget.horizon / found.work, 1)) / math.log(2 + found.failures)
-            projection = found.satisfiable * min(power, budget.projection)
-            found.scale = found.scale._replace(projection=projection)
+            found.scale.projection = found.satisfiable * min(power, budget.projection)
         return found
 
     def eased(self, given: ProblemSet) -> ProblemSet:

@@ -5,17 +5,29 @@ import random
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, TypeAlias
 
+from acebridge.builders import Builder
 from acebridge.evaluation.store import Record
 from acebridge.heuristic import Heuristic
 from acebridge.learning.measures import Scale
 from acebridge.learning.parameters import LearnerParameters
 from acebridge.learning.result import Trial
 from acebridge.solver import Options, Propagation, find_solver
-from acebridge.sources import Generated, Instance, Shuffled, Source, Stream, loaded
+from acebridge.sources import (
+    Generated,
+    Instance,
+    Shuffled,
+    Source,
+    Sources,
+    Stream,
+    loaded,
+    read_sources,
+)
+from acebridge.study.cases import identity
 from acebridge_problems import Problem
 
+Objective: TypeAlias = Literal["failures", "time", "quality"]
 FILES_TO_SPLIT = 5  # with fewer problems than this, every stream draws on all of them
 
 
@@ -27,11 +39,13 @@ class Task:
     targets: list[Source] = field(default_factory=list)
     solver: str = "ace"
     method: str = "best"
-    objective: Literal["failures", "time"] = "failures"
+    objective: Objective = "failures"
     orders_values: bool = True
     effort: float = 1.0
     seed: int = 0
     options: Options = field(default_factory=Options)
+    time_limit: float | None = None
+    builder: Builder | None = None  # of the sources, if they are its models alone
     parameters: LearnerParameters = field(default_factory=LearnerParameters)
     deadline: float = math.inf  # a time of `time.time()`, which a cluster's workers share
     on_progress: Callable[[str, float], None] | None = None
@@ -60,6 +74,14 @@ class Task:
         if time.time() > self.deadline:
             raise TimeoutError
 
+    def read(self, given: Sources, colours: int | None = None, count: int = 10) -> list[Source]:
+        """A problem that is given twice counts once, or it could be both learned and tested on."""
+        # A builder's seeds are apart from the first few, which `compare` and users take.
+        first = 1000 * (1 + self.seed % 10**6)
+        read = read_sources(given, colours, range(first, first + count))
+        self.identities |= {x: identity(x) if isinstance(x, Problem) else repr(x) for x in read}
+        return list({self.identities[each]: each for each in read}.values())
+
     def sample(self, sources: list[Source]) -> Problem:
         """The largest of the given problems, and of one problem of each class."""
         problems = (
@@ -77,7 +99,6 @@ class ProblemSet:
     stream: Stream
     instances: list[Instance]
     scale: Scale
-    limit: float  # the work at which a run is stopped
     # The means of a typical run, once scouting heuristics have measured them.
     work: float = math.inf
     setup: float = 0.0

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
@@ -99,6 +100,7 @@ def learn_advisors(task: Task, settings: Settings | None = None) -> Heuristic:
     trials = _prepare(task, Stream.VALIDATION, max(round(TRIALS * task.effort), 10))
     snapshots: dict[Learner, dict[int, Heuristic]] = defaultdict(dict)
     costs: dict[Learner, float] = {}
+    objective: Literal["failures", "time"] = "time" if task.objective == "time" else "failures"
 
     def on_problem(learner: Learner) -> None:
         if learner.problems.bit_count() == 1 and learner.problems > 2 and _has_weights(learner):
@@ -108,7 +110,7 @@ def learn_advisors(task: Task, settings: Settings | None = None) -> Heuristic:
 
     def cost(learner: Learner, heuristic: Heuristic) -> float:
         training.watch(learner, "Testing the weights", math.inf, len(trials))
-        return float(np.mean(list(learner.costs(trials, task.objective, heuristic))))
+        return float(np.mean(list(learner.costs(trials, objective, heuristic))))
 
     for run in range(RUNS):
         learner = training.train(run, f"Learning weights, start {run + 1} of {RUNS}", on_problem)
@@ -127,7 +129,7 @@ def learn_advisors(task: Task, settings: Settings | None = None) -> Heuristic:
     for kind in _RESTRUCTURINGS:
         training.watch(best, f"Trying {kind}", training.work / 2, 16 * len(trials))
         with suppress(_Spent):
-            best.analyse(trials, [kind], task.objective)
+            best.analyse(trials, [kind], objective)
         task.best = _result(best, curve)
     return _result(best, curve)
 

@@ -294,3 +294,20 @@ def test_a_steered_model_is_written_with_its_parameters(tmp_path, name):
     model.export_to_file(str(other := tmp_path / "other.pb"))
     with pytest.raises(InputError, match="exists"):
         acebridge.export(heuristic, "cp-sat", other, source)
+
+
+def test_an_earliest_phase_takes_the_best_alternative_and_then_the_lowest_start():
+    model, solver, presences = cp_model.CpModel(), one_worker(), []
+    starts = [model.new_int_var(release, 999, f"start{release}") for release in (1, 0)]
+    machines = [], []
+    for start in starts:
+        presences += [model.new_bool_var(""), model.new_bool_var("")]
+        model.add_exactly_one(presences[-2:])
+        for machine, duration, present in zip(machines, (9, 4), presences[-2:], strict=True):
+            machine.append(model.new_optional_fixed_size_interval_var(start, duration, present, ""))
+    for machine in machines:
+        model.add_no_overlap(machine)
+    heuristic = parse_heuristic("for presence, start: min: ready + duration; earliest")
+    cp_sat.apply(replace(heuristic, settings={"cp-sat": {"search": "fixed"}}), model, solver)
+    solver.solve(model)
+    assert list(map(solver.value, presences + starts)) == [0, 1, 0, 1, 4, 0]

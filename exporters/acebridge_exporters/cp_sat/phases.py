@@ -46,15 +46,18 @@ def strategies(
     if not scorer.propagate() or not scorer.choose():
         return
     parts = [(phase.stage(), phase.decisions) for phase in heuristic.phases]
-    for part, (stage, decisions) in enumerate(
-        parts or [(heuristic.stages[0], heuristic.decisions)]
-    ):
+    parts = parts or [(heuristic.stages[0], heuristic.decisions)]
+    for part, (stage, decisions) in enumerate(parts):
         scores = {
             x: score
             for x, score in scorer.scores(part).items()
             if x < len(problem.names) and x not in problem.auxiliary
         }
         ranked = sorted(scores, key=lambda x: (-scores[x], x))
+        if decisions == "earliest":  # which makes a task present, before its start is chosen
+            if presences := [x for x in ranked if problem.domains[x] == range(2)]:
+                yield [(x, [1]) for x in presences]
+            ranked = [x for x in ranked if problem.domains[x] != range(2)]
         if not ranked:
             continue
         ranks_values = bool(stage.values) and decisions != "earliest"
@@ -70,7 +73,7 @@ def strategies(
         # The score is `slope * bound + rest`, and the highest is chosen.
         bounds = np.array([scorer.bounds(x)[slope > 0] for x in ranked])
         rest = np.array([scores[x] for x in ranked]) / abs(slope) - np.sign(slope) * bounds
-        offsets = -_RESOLUTION * np.nan_to_num(rest).clip(-_LARGEST, _LARGEST)
+        offsets = -_RESOLUTION * np.nan_to_num(rest, posinf=0, neginf=0).clip(-_LARGEST, _LARGEST)
         yield Dynamic(
             dict(zip(ranked, offsets.round().astype(np.int64).tolist(), strict=True)),
             -_RESOLUTION if slope > 0 else _RESOLUTION,
@@ -108,7 +111,7 @@ def _direction(stage: Stage) -> float:
     for advisor in stage.variables[0] if stage.variables else ():
         weight = advisor.weight if advisor.direction == "max" else -advisor.weight
         expression = parse(advisor.expression, "variable")
-        low += weight * _slope(expression, "lb")
+        low += weight * (_slope(expression, "lb") + _slope(expression, "ready"))
         high += weight * _slope(expression, "ub")
     return low if low < 0 else max(high, 0)
 

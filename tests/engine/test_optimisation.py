@@ -7,11 +7,13 @@ import pytest
 
 import acebridge_problems as ap
 from acebridge import Heuristic, InputError, Problem, solve
+from acebridge.engine import universes
 from acebridge.engine.scorer import Scorer
 from acebridge.engine.searches import turns
 from acebridge.heuristic import parse_heuristic
 from acebridge.kernel.metrics import METRICS
 from truth import all_solutions, mixed_problem
+from whole import KINDS, Draw
 
 SEARCHES = [
     "default",
@@ -43,6 +45,27 @@ def test_the_optimum_is_that_of_brute_force(search, monkeypatch):
         assert (run.objective, run.optimal) == (best, best is not None), seed
         figures = [figure for _, figure in run.improvements]
         assert figures == sorted(set(figures), reverse=seed % 2 == 0)
+
+
+@pytest.mark.parametrize("wide", [False, True])
+def test_neighbourhoods_keep_every_whole_constraint(wide, monkeypatch):
+    monkeypatch.setattr(turns, "_TURN", 300)
+    for name in ("_WORD", "_HOLES") if wide else ():
+        monkeypatch.setattr(universes, name, 1)
+    for seed, kind in enumerate([*KINDS, *[ap.NoOverlap, ap.Cumulative] * 6] * 3):
+        rng = random.Random(seed)
+        problem = (draw := Draw(rng)).problem
+        problem.constraints += [KINDS[kind](draw, 3), KINDS[ap.ConditionalLinear](draw, 2)]
+        prices = [rng.randint(-9, 9) for _ in problem.names]
+        totals = [sum(map(int.__mul__, prices, row)) for row in all_solutions(problem)]
+        problem.minimise(range(len(prices)), prices)
+        for search in ("default", "max: random; value max: random; earliest; dives: 1; lns"):
+            assert solve(problem, search).objective == min(totals, default=None), (seed, search)
+
+
+def test_a_phase_that_finds_no_variable_says_so():
+    (note,) = solve(job_shop(SHOP), "for strat: min: lb").adapted
+    assert note.startswith("no variable has the role strat") and "start_s" in note
 
 
 def job_shop(jobs):

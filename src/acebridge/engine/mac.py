@@ -41,7 +41,12 @@ class Mac:
             turns = Turns(network, options)
             return turns.run(default_turns(turns, network, options))
         heuristic = parse_heuristic(search.name) if isinstance(search, Native) else search
-        return solve_network(network, heuristic, options)
+        run = solve_network(network, heuristic, options)
+        for phase in heuristic.phases:
+            if not len(network.source.having(phase.roles)):
+                wanted, known = ", ".join(phase.roles), ", ".join(network.source.roles)
+                run.adapted += (f"no variable has the role {wanted}; the roles are {known}",)
+        return run
 
     def export(self, heuristic: Heuristic, request: Export) -> str:
         return json.dumps(to_document(heuristic), indent=2) + "\n"

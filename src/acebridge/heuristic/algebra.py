@@ -89,7 +89,7 @@ def as_latex(heuristic: HeuristicData) -> str:
     rows += [_row(f"plan {each.direction}", each.expression) for each in heuristic.planners]
     stages = list(titled_stages(heuristic))
     for title, stage in stages:
-        if len(stages) > 1:
+        if len(stages) > 1 and (stage.promoted or any(stage.advisors())):
             rows.append(_text(title))
         rows += [_row(rule.action, rule.expression, rule.subject) for rule in stage.promoted]
         for subject in SUBJECTS:

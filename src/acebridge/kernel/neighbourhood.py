@@ -46,7 +46,8 @@ class Neighbourhood(Propagation, need="neighbourhood"):
         self.kept_of = np.zeros(self.variable_count, np.int8)
         c, self.guide_order = pieces(np.diff(self.scope_start))
         starts = (self.traits[c] & Trait.RESOURCE > 0) & (self.guide_order < self.constant[c])
-        self.is_start = np.isin(np.arange(self.variable_count), self.member[starts])
+        self.is_start = np.zeros(self.variable_count, np.int8)
+        self.is_start[self.member[starts]] = 1
         # A precedence uses up either what one task gives back or what another needs.
         most = 2 * int(self.constant[self.traits & Trait.RESOURCE > 0].sum())
         self.precedence_size, self.first_entry = empty(most), empty(self.variable_count)

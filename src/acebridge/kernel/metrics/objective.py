@@ -17,6 +17,9 @@ from acebridge.kernel.registry import metric
 from acebridge.kernel.state import NO_LIMIT, State
 from acebridge.kernel.struct import Floats, Ints
 
+_PROBING_WORK = 5 * 10**7
+"""A choice cannot be interrupted, so the values that it has not probed by then come last."""
+
 
 class Bounds(State, need="bounds"):
     def allocate(self) -> None:
@@ -41,10 +44,19 @@ def incumbent(s: State, x: int) -> float:
     return s.guide[x] if s.guide[x] < NO_LIMIT else 0
 
 
+class Effects(Propagation, need="effects"):
+    effects_at: int
+    effects_until: int  # by work
+
+
 @compiled
-def _effect(s: Propagation, x: int, a: int) -> float:
+def _effect(s: Effects, x: int, a: int) -> float:
     if s.objective < 0:
         return 0.0
+    if s.effects_at != s.clock:
+        s.effects_at, s.effects_until = s.clock, s.work + _PROBING_WORK
+    if s.work > s.effects_until:
+        return inf
     before, top = signed_lower(s, s.objective, s.objective_sign), checkpoint(s)
     assume_value(s, x, a)
     rise = float(signed_lower(s, s.objective, s.objective_sign) - before) if probe(s) else inf
@@ -53,19 +65,19 @@ def _effect(s: Propagation, x: int, a: int) -> float:
 
 
 @metric("everything", structural=True)
-def effect(s: Propagation, x: int, a: int) -> float:
+def effect(s: Effects, x: int, a: int) -> float:
     """How much assigning it worsens the objective's bound, by a probe (Fages, Prud'homme)."""
     return _effect(s, x, a)
 
 
 @metric("everything", structural=True)
-def effectgap(s: Propagation, x: int) -> float:
+def effectgap(s: Effects, x: int) -> float:
     """Regret: the second smallest effect of its values, less the smallest. It probes them all."""
     best = second = inf
     for a in values(s, x):
         own = _effect(s, x, a)
         best, second = min(best, own), min(second, max(best, own))
-    return second - best if best < inf else inf
+    return second - best if best < inf else -inf
 
 
 class Jitter(State, need="jitter"):

@@ -47,7 +47,7 @@ def test_a_rule_from_unnamed_variables_holds_in_cp_sat_on_a_larger_model():
 
 def test_the_users_own_column_is_found_on_a_model_that_maximises():
     learned = acebridge.learn([knapsack(seed) for seed in range(15)], **QUICK)
-    tuned = [trial for trial in learned.trials if trial.step == "Tuning the rule"][0]
+    tuned = next(trial for trial in learned.trials if trial.step == "Tuning the rule")
     assert "-data.yield_" in str(tuned.heuristic) and "value max" in str(tuned.heuristic)
 
 

@@ -133,7 +133,7 @@ def learn(
         return _learned(task, task.best or own_search(task.solver, "default"), record)
     except KeyboardInterrupt:
         task.notes.append("Interrupted. This is the best so far, and its gain was not measured.")
-        raise Interrupted(task.best and _learned(task, task.best, record)) from None
+        raise Interrupted(_learned(task, task.best, record) if task.best else None) from None
     if journal and not keep_journal:
         Path(journal).unlink(missing_ok=True)
     return _learned(task, best, record, result)
@@ -141,15 +141,13 @@ def learn(
 
 def _set_objective(task: Task, objective: Objective | None, time_limit: float | None) -> None:
     problems = task.sources + task.targets
-    senses = {
-        p.objective.maximise if isinstance(p, Problem) and p.objective else None for p in problems
-    }
-    uniform = senses in ({True}, {False})
-    task.objective = objective or ("quality" if uniform else "failures")
-    require(
-        uniform or task.objective != "quality",
-        "quality needs models that all minimise or all maximise",
-    )
+    found = [each.objective if isinstance(each, Problem) else None for each in problems]
+    optimises = {each and each.maximise for each in found} in ({True}, {False})
+    advisors = task.method == "advisors"
+    task.objective = objective or ("quality" if optimises and not advisors else "failures")
+    if task.objective == "quality":
+        require(optimises, "quality needs models that all minimise or all maximise")
+        require(not advisors, "the method advisors learns for failures or time only")
     time_limit = time_limit or tuning_of(find_solver(task.solver)).time_limit(task.options)
     task.time_limit = float(time_limit) if time_limit and time_limit < math.inf else None
 

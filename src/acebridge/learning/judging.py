@@ -65,11 +65,12 @@ class Judging:
         plain = racer.climb(native, self._neighbours, training, 3 / 4 * budget.baselines)
         task.best = self._validated(plain, len(self.sample.names))
         orders, racer.step = self._orders(plain), f"Racing orders in {task.solver}"
-        ordered = racer.race(orders, training, budget.starts)[0] if orders else plain
+        finalists = [self.baseline, native, plain]
         if orders:
-            ordered = racer.climb(ordered, self._neighbours, training, budget.switches)
-        more = self._permitted(self.tuning.finalists(plain, ordered))
-        leaders = racer.select([self.baseline, native, plain, *more, ordered], self.sets)
+            first = racer.race(orders, training, budget.starts)[0]
+            ordered = racer.climb(first, self._neighbours, training, budget.switches)
+            finalists += [*self._permitted(self.tuning.finalists(plain, ordered)), first, ordered]
+        leaders = racer.select(finalists, self.sets)
         fallback = next(each for each in leaders if own_search_in_words(each, task.solver))
         size = len(task.sample(self.sets.largest.sources).names)
         return self._validated(leaders[0], size, None if fallback is leaders[0] else fallback)

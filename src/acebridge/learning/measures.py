@@ -72,17 +72,15 @@ def _integrals(runs: Sequence[Run], scale: Scale) -> list[float]:
 
 
 def _quality(runs: Sequence[Run], scale: Scale) -> list[float]:
-    """The final gap counts as much as the whole curve, since production runs are longer.
+    """Mostly the final gap, since production runs are far longer and their start matters less.
 
     An early proof settles ties, and half a point keeps tiny gaps from passing for large gains.
     """
-    best = _best(runs, scale)
-    return [
-        (integral + gap(run.objective, best)) / 2
-        + 0.005
-        + 0.002 * min((run.work or 0) / scale.limit, 1)
-        for run, integral in zip(runs, _integrals(runs, scale), strict=True)
-    ]
+    best, costs = _best(runs, scale), []
+    for run, integral in zip(runs, _integrals(runs, scale), strict=True):
+        effort = min((run.work or 0) / scale.limit, 1)
+        costs.append(0.8 * gap(run.objective, best) + 0.2 * integral + 0.005 + 0.002 * effort)
+    return costs
 
 
 MEASURES = {

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Real
 
 from acebridge.heuristic.model import require
 
@@ -36,7 +35,8 @@ class Budget:
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            require(isinstance(value, Real) and 0 <= value < math.inf, f"{name} cannot be {value}")
+            number = isinstance(value, int | float)
+            require(number and 0 <= value < math.inf, f"{name} cannot be {value!r}")
             divides = name.endswith(("work", "runs", "run", "cutoff", "failure"))
             require(value > 0 or not divides, f"{name} must be above 0")
         require(1 <= self.training_growth <= self.validation_growth, "growths must rise from 1")
@@ -55,7 +55,7 @@ class LearnerParameters:
     )  # fmt: skip
     judging_quality: Budget = Budget(
         work=45, baselines=0.2, starts=0.1, switches=0.25, selection=0.25, test=0.15,
-        validation_growth=4, longest_run=0.007, margin=0.05, confidence=0.8,
+        validation_growth=4, longest_run=0.007, margin=0.1, confidence=0.8,
     )  # fmt: skip
     judging: Budget = Budget(
         work=30, baselines=0.25, starts=0.2, switches=0.2, selection=0.35, test=0.4,

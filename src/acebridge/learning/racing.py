@@ -123,7 +123,7 @@ class Racer:
                 share = self.budget.selection / (1 + 2 * len(parts))
                 runs = self.sample(rivals, problems, share, 2, len(problems.instances))
                 parts.append(self.costs(runs, problems))
-                telling += min(np.count_nonzero(np.ptp(parts[-1], axis=0)), problems.originals)
+                telling += min(int(np.count_nonzero(np.ptp(parts[-1], axis=0))), problems.originals)
         costs, leaders = np.hstack(parts), [0]
         for row in range(1, len(rivals)):
             if beats(costs[row], costs[leaders[0]], self.budget):

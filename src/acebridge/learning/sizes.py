@@ -59,7 +59,7 @@ def problem_set(
     instances = draw(sources, task.seed, stream, max(int(count), _SCOUTED), largest)
     if racer.objective == "quality" or usual_solver(sample) == racer.solver != "ace":
         # Shuffling would lose the model's structure, so it comes round again with other seeds.
-        instances = 3 * [each for each in instances if not isinstance(each, Shuffled)]
+        instances = [each for each in 3 * instances if not isinstance(each, Shuffled)]
     overhead = 3e-4 if racer.solver == "ace" else 1e-3 + 2.5e-6 * scopes + 1e-6 * cells
     label = describe_sources(sources) + (
         f", up to {largest} variables" if largest < math.inf else ""

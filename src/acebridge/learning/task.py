@@ -49,7 +49,7 @@ class Task:
     parameters: LearnerParameters = field(default_factory=LearnerParameters)
     deadline: float = math.inf  # a time of `time.time()`, which a cluster's workers share
     on_progress: Callable[[str, float], None] | None = None
-    identities: dict[Source, str] = field(default_factory=dict)  # equal for equal sources
+    identities: dict[object, str] = field(default_factory=dict)  # equal for equal sources
     best: Heuristic | None = None  # so far, for a time-out or an interrupt
     notes: list[str] = field(default_factory=list)
     trials: dict[object, Trial] = field(default_factory=dict)

@@ -178,7 +178,7 @@ class Learner:
         failures: int | None,
         seed: int = 0,
         panel: Panel = ((), ()),
-    ) -> tuple[Run, State]:
+    ) -> tuple[Run, Kernel]:
         self.on_attempt()
         options = replace(self.options, node_limit=steps, failure_limit=failures, seed=seed)
         run, state = attempt(network, heuristic, options, self.settings.seconds, panel)

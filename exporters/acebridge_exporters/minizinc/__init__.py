@@ -10,28 +10,44 @@ from acebridge_exporters.hosting.runs import (
     Progress,
     check_options,
     limit,
+    own_model,
     strength_of,
     timed_run,
 )
 from acebridge_exporters.minizinc import running
-from acebridge_exporters.minizinc.annotation import NAME, NATIVES, AnnotationTuning, annotate
+from acebridge_exporters.minizinc.annotation import NAME, NATIVES, annotate, model_search, suits_any_data
+from acebridge_exporters.minizinc.own import running as own_running
+from acebridge_exporters.minizinc.own.source import read_source
+from acebridge_exporters.minizinc.own.writing import tuned_model
+from acebridge_exporters.minizinc.tuning import MiniZincTuning
 from acebridge_exporters.minizinc.writing import model_text, named_output, writable
-from acebridge_problems import InputError, Problem
+from acebridge_problems import InputError, MiniZincModel, Objective, Opaque, Origin, Problem, read_minizinc
 
 
 class MiniZinc:
     name = NAME
     abilities = Abilities(callback=False, constraints=GLOBALS, optimises=True)
     natives = tuple(NATIVES)
-    tuning = AnnotationTuning()
+    tuning = MiniZincTuning()
 
     def version(self) -> str:
         return running.version()
 
     def read(self, model: object) -> Problem | None:
-        return None
+        if not isinstance(model, MiniZincModel):
+            return None
+        problem = read_minizinc(model)
+        if problem.goal != "satisfy" and not problem.objective:  # a float, which only it can see
+            problem.objective = Objective(problem.constant(0), problem.goal == "maximize")
+            problem.constraints.append(Opaque((), "objective"))
+        complete = Opaque not in map(type, problem.constraints)
+        problem.origin = Origin(NAME, model, complete)
+        return problem
 
     def solve(self, problem: Problem, search: Search, options: Options) -> Run:
+        if (model := own_model(problem, NAME)) and suits_any_data(search):
+            check_options(replace(options, parameters={}), NAME, [])
+            return own_running.run(model, model_search(read_source(model.model), search), options)
         check_options(options, NAME, ["arc", "global"])
         strength = strength_of(problem, options.propagation)
 
@@ -52,7 +68,7 @@ class MiniZinc:
             start_work += order.work
             affordable = max(limit(options.work_limit) - start_work, start_work) / node_work
             most_nodes = min(limit(options.node_limit), affordable)
-            run = progress.result(running.execute(text, problem.name, progress, most_nodes))
+            run = progress.result(running.solve_text(text, progress, most_nodes))
             run.setup_work, run.work = start_work, start_work + node_work * run.nodes
             return run
 
@@ -61,10 +77,19 @@ class MiniZinc:
         return result
 
     def export(self, heuristic: Heuristic, request: Export) -> str:
+        search = search_for(heuristic, NAME)
+        check_search(self, search)
+        if request.model and request.out:
+            if not suits_any_data(search):
+                raise InputError(
+                    "a model's annotation must hold for any data: give dom, dom/wdeg, lex, or what "
+                    f"`ace learn {request.model.name} DATA... --for minizinc` writes"
+                )
+            source = read_source(request.model)
+            return tuned_model(source, model_search(source, search), request.out)
         if request.problem is None:
             raise InputError("a MiniZinc order is made for one problem; name it with --problem")
-        problem, search = writable(request.problem), search_for(heuristic, NAME)
-        check_search(self, search)
+        problem = writable(request.problem)
         annotation, _, _ = annotate(problem, search, 0)
         whole = strength_of(problem) == "global"
         return model_text(problem, annotation, whole) + named_output(problem)

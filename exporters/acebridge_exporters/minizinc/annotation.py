@@ -1,4 +1,4 @@
-"""A heuristic as a search annotation, and the settings of it that learning tunes."""
+"""A heuristic as a search annotation."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -8,6 +8,9 @@ from acebridge.heuristic import Heuristic, parse_heuristic
 from acebridge.heuristic.storage import build
 from acebridge.solver import Native, Search, Tuning, Validation
 from acebridge.solving import search_for
+from acebridge_exporters.minizinc.own.arrays import searchable_arrays
+from acebridge_exporters.minizinc.own.search import ModelSearch, Phase, as_written
+from acebridge_exporters.minizinc.own.source import Source
 from acebridge_exporters.static_order import (
     CONNECTED,
     Order,
@@ -54,9 +57,11 @@ class Settings:
     dive: bool = True
     rest: str = CONNECTED
     validated: Validated | None = None
+    model: ModelSearch | None = None
+    """The search for the user's own model on which it was learned."""
 
 
-def _settings(heuristic: Heuristic) -> Settings:
+def settings_of(heuristic: Heuristic) -> Settings:
     settings: Settings = build(Settings, dict(heuristic.settings.get(NAME, {})), f"settings.{NAME}")
     return settings
 
@@ -71,7 +76,7 @@ def annotate(
     for name, select in _EXACT.items():
         if search == parse_heuristic(name):
             return Annotation(decisions, select), Order(), []
-    settings, adapted = _settings(search), []
+    settings, adapted = settings_of(search), []
     validated, size = settings.validated, len(problem.names)
     if settings.select != "dom_w_deg" and validated and size > validated.variables:
         adapted.append(f"beyond {validated.variables} variables, dom_w_deg leads the order")
@@ -95,27 +100,30 @@ def annotate(
     return annotation, order, adapted
 
 
-class AnnotationTuning(Tuning):
-    def neighbours(self, heuristic: Heuristic, problem: Problem) -> Iterator[Heuristic]:
-        if isinstance(search_for(heuristic, NAME), Native):
-            return
-        settings = _settings(heuristic)
-        for select in ("input_order", "first_fail", "dom_w_deg"):
-            if select != settings.select:
-                yield _changed(heuristic, select=select)
-        if settings.select == "dom_w_deg":
-            yield _changed(heuristic, restarts=not settings.restarts)
-        yield from order_variants(heuristic, NAME)
-
-    def validated(
-        self, heuristic: Heuristic, validation: Validation, fallback: Heuristic | None
-    ) -> Heuristic:
-        """A static order does not adapt as search goes on, so it must know where it held."""
-        if isinstance(search_for(heuristic, NAME), Native):
-            return heuristic
-        return _changed(heuristic, validated={"variables": validation.variables})
+def model_search(source: Source, search: Search) -> ModelSearch | None:
+    """The search for a user's own model, or None to leave it as written. See `suits_any_data`."""
+    if isinstance(search, Heuristic) and (learned := settings_of(search).model):
+        return learned
+    if search == Native("default"):
+        return None
+    annotation, written = _annotation_for_any_data(search), as_written(source)
+    named = [phase for phase in written.phases if phase.written is None]
+    phases = named or [Phase(each.variables, kind=each.kind) for each in searchable_arrays(source)]
+    select: Any = annotation and annotation.select
+    phases = [replace(phase, select=select, choice="indomain_min") for phase in phases]
+    return ModelSearch(tuple(phases), "geometric" if annotation and annotation.restarts else "none")
 
 
-def _changed(heuristic: Heuristic, **changes: Any) -> Heuristic:
-    own = {**heuristic.settings.get(NAME, {}), **changes}
-    return replace(heuristic, settings={**heuristic.settings, NAME: own})
+def suits_any_data(search: Search) -> bool:
+    """Whether it needs no order that is made for one instance."""
+    if isinstance(search, Heuristic) and settings_of(search).model:
+        return True
+    return _annotation_for_any_data(search) is not None
+
+
+def _annotation_for_any_data(search: Search) -> Annotation | None:
+    if isinstance(search, Native):
+        return NATIVES[search.name]
+    classics = {**NATIVES, "lex": Annotation(select="input_order")}
+    del classics["default"]
+    return next((each for name, each in classics.items() if search == parse_heuristic(name)), None)

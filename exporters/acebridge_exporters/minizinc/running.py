@@ -1,4 +1,4 @@
-"""Running the `minizinc` program with Gecode, and reading what it prints."""
+"""Running the `minizinc` program or one of its solvers, and reading what it prints."""
 
 import json
 import shutil
@@ -6,29 +6,24 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
 from acebridge_exporters.hosting.runs import Progress
 from acebridge_problems import InputError, Problem, Table
+from acebridge_problems.formats.flatzinc.program import program
 
 _GECODE = "org.gecode.gecode"
 _GRACE_SECONDS = 0.5
 """MiniZinc does not watch its time limit in every phase, so this long after it we end it."""
 
 
-def _program() -> str:
-    if (path := shutil.which("minizinc")) is None:
-        raise InputError("minizinc is not on the PATH; install it, as with `apt install minizinc`")
-    return path
-
-
 def version() -> str:
-    listing = subprocess.run([_program(), "--solvers-json"], capture_output=True, check=True)
+    listing = subprocess.run([program(), "--solvers-json"], capture_output=True, check=True)
     for solver in json.loads(listing.stdout):
         if solver["id"] == _GECODE:
-            own = subprocess.run([_program(), "--version"], capture_output=True, text=True)
+            own = subprocess.run([program(), "--version"], capture_output=True, text=True)
             number = own.stdout.split("version")[1].split()[0].rstrip(",")
             return f"{number} with Gecode {solver['version']}"
     raise InputError("MiniZinc has no Gecode; install it, as with `apt install minizinc`")
@@ -40,20 +35,38 @@ def estimated_work(problem: Problem, characters: int) -> tuple[float, float]:
     return 0.04 + 5e-7 * characters, 2e-6 + 8e-9 * places
 
 
-def execute(text: str, name: str, progress: Progress, most_nodes: float) -> bool:
-    """Solve the model into `progress`, and say whether the search was exhausted."""
+def solve_text(text: str, progress: Progress, most_nodes: float) -> bool:
+    """Solve a model of our own writing, which prints each solution as a list."""
+    command = [program(), "--solver", _GECODE, "--statistics", *_flags(progress, most_nodes)]
+    return execute(command, "--time-limit", "model.mzn", text, progress, json.loads)
+
+
+def execute(
+    command: list[str],
+    limit_flag: str,
+    file_name: str,
+    text: str,
+    progress: Progress,
+    values_of: Callable[[str], list[int]],
+) -> bool:
+    """Run the command on a file with that text, and say whether the search was exhausted.
+
+    `values_of` reads what is printed of a solution. `limit_flag`, if any, takes milliseconds.
+    """
     progress.check_time()
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as errors:
-        (model := Path(folder, "model.mzn")).write_text(text)
+        (model := Path(folder, file_name)).write_text(text, "utf-8")
         seconds = min(progress.deadline - time.perf_counter(), 2**31 / 1000 - 1)
-        flags = ["--time-limit", str(max(int(1000 * seconds), 1)), *_flags(progress, most_nodes)]
-        command = [_program(), "--solver", _GECODE, "--statistics", *flags, str(model)]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, text=True) as process:
-            # Not kill: MiniZinc must pass the signal on to Gecode.
+        if limit_flag:
+            command = [*command, limit_flag, str(max(int(1000 * seconds), 1))]
+        with subprocess.Popen(
+            [*command, str(model)], stdout=subprocess.PIPE, stderr=errors, text=True
+        ) as process:
+            # Not kill: MiniZinc must pass the signal on to its solver.
             watchdog = threading.Timer(seconds + _GRACE_SECONDS, process.terminate)
             try:
                 watchdog.start()
-                exhausted = _read(process.stdout or (), progress)
+                exhausted = _read(process.stdout or (), progress, values_of)
             except BaseException:
                 process.terminate()
                 raise
@@ -62,7 +75,7 @@ def execute(text: str, name: str, progress: Progress, most_nodes: float) -> bool
         if process.returncode:
             progress.check_time()
             errors.seek(0)
-            raise InputError(f"{name}: MiniZinc failed: {' '.join(errors.read().split())[-300:]}")
+            raise InputError(f"MiniZinc failed: {' '.join(errors.read().split())[-300:]}")
     return exhausted
 
 
@@ -80,13 +93,14 @@ def _flags(progress: Progress, most_nodes: float) -> list[str]:
     return flags
 
 
-def _read(lines: Iterable[str], progress: Progress) -> bool:
-    exhausted, values = False, ""
+def _read(lines: Iterable[str], progress: Progress, values_of: Callable[[str], list[int]]) -> bool:
+    exhausted, solution = False, list[str]()
     for line in lines:
-        if line.startswith("["):
-            values = line
-        elif line.startswith("----------"):
-            progress.add_solution(partial(json.loads, values))
+        if line.startswith("----------"):
+            progress.add_solution(partial(values_of, "".join(solution)))
+            solution.clear()
+        elif not line.startswith(("%", "=====")):
+            solution.append(line)
         elif line.startswith("%%%mzn-stat: nodes="):
             progress.nodes = max(int(line.split("=")[1]) - 1, 0)  # the root is no decision
         elif line.startswith("%%%mzn-stat: failures="):

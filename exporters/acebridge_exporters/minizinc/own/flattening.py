@@ -9,7 +9,8 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-from acebridge_exporters.minizinc.own.search import ModelSearch, written_parts
+from acebridge_exporters.hosting.runs import Stopped, limit
+from acebridge_exporters.minizinc.own.search import ModelSearch, written_part
 from acebridge_exporters.minizinc.own.source import Source, call_of, spans, split
 from acebridge_problems import InputError
 from acebridge_problems.files import read_bytes
@@ -104,7 +105,7 @@ class Flat:
         annotations = list(self.own)
         if search and self.parts:  # a model that flattening has refuted has none
             annotations = search.annotations(
-                lambda number: self.parts[written_parts(source)[number]],
+                lambda number: self.parts[written_part(source, number)],
                 self.array,
                 lambda variables: len(self.members("int", variables)),
             )
@@ -118,15 +119,15 @@ def array_part(kind: str, variables: str) -> str:
 
 
 def flattened(
-    source: Source, data: tuple[Path, ...], backend: Backend, parts: tuple[str, ...], keeps: bool
+    source: Source, data: tuple[Path, ...], backend: Backend, parts: tuple[str, ...], seconds: float | None = None
 ) -> Flat:
-    """`parts` are annotations. If it `keeps` the result, the same call takes no time."""
+    """`parts` are annotations. Without a limit in `seconds`, the result is kept for the same call."""
     marks = [f"{_PART}({number}, {part})" for number, part in enumerate(parts)]
     text = source.with_annotation(" ".join(f" :: {a} " for a in [*source.annotations, *marks]) + " ")
     text = f"annotation {_PART}(int: number, ann: part); " + text.removeprefix("\ufeff")
     stamps = tuple(file.stat().st_mtime_ns for file in data)
-    flatten = _flatten if keeps else _flatten.__wrapped__
-    return flatten(source.path, text, data, stamps, backend, parts)
+    flatten = _flatten if seconds is None else _flatten.__wrapped__
+    return flatten(source.path, text, data, stamps, backend, parts, seconds)
 
 
 @lru_cache(maxsize=16)
@@ -137,6 +138,7 @@ def _flatten(
     stamps: tuple[int, ...],
     backend: Backend,
     parts: tuple[str, ...],
+    seconds: float | None,
 ) -> Flat:
     with tempfile.TemporaryDirectory() as name:
         (library := Path(name, "library")).mkdir()
@@ -146,7 +148,11 @@ def _flatten(
         options += ["-I", str(path.parent.absolute()), "-I", str(library)]
         flat = Path(name, "flat.fzn")
         files = [str(file.absolute()) for file in (model, *data)]
+        if limit(seconds) < 2**31 / 1000:
+            options += ["--time-limit", str(max(int(1000 * limit(seconds)), 1))]
         run_minizinc([*options, "--fzn", str(flat), *files])
+        if not flat.exists():
+            raise Stopped
         body, _, item = ("\n" + read_bytes(flat).decode(errors="replace")).rpartition("\nsolve ")
     item = item.strip().removesuffix(";")
     start = spans(item, r"\b(?:satisfy|minimize|maximize)\b")[0].stop

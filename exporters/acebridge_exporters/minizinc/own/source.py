@@ -92,6 +92,7 @@ class Source:
     text: str
     annotation: slice | None = None
     """From the end of the word `solve` to the goal. None if the model has no solve item."""
+    goal: str = "satisfy"
     arrays: list[Array] = field(default_factory=list)
     includes: list[tuple[slice, Path]] = field(default_factory=list)
     """Each quoted name in this file that is the user's own file, and that file."""
@@ -102,7 +103,7 @@ class Source:
 
     @property
     def optimises(self) -> bool:
-        return bool(self.annotation) and not self.text.startswith("satisfy", self.annotation.stop)  # type: ignore[union-attr]
+        return self.goal != "satisfy"
 
     def with_annotation(self, annotation: str, includes: dict[Path, str] | None = None) -> str:
         """The text with this between `solve` and the goal, and any `includes` by new names."""
@@ -130,6 +131,7 @@ def read_source(path: Path) -> Source:
             if file != path or len(parts) < 2:
                 raise InputError(f"{path}: its solve item must be whole and in this file, not {file}")
             source.annotation = slice(span.start + len("solve"), parts[0].stop)
+            source.goal = code[parts[0].stop : parts[1].start]
         elif file == path and (included := _included(file, text, code, span)):
             source.includes.append(included)
         elif found := _SET.fullmatch(item):

@@ -1,8 +1,8 @@
 """The searches that learning tries on a user's model, as steps that each change one thing."""
 
+import copy
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cached_property
 from typing import TypeAlias, get_args
 
 from acebridge_exporters.minizinc.own.arrays import Searchable, searchable_arrays
@@ -18,7 +18,7 @@ from acebridge_exporters.minizinc.own.search import (
 )
 from acebridge_exporters.minizinc.own.source import Source
 
-Step: TypeAlias = Callable[[ModelSearch], Iterator[ModelSearch]]
+Change: TypeAlias = Callable[[ModelSearch], Iterator[ModelSearch]]
 _STARTS: tuple[tuple[Select, Choice], ...] = (
     ("dom_w_deg", "indomain_min"),
     ("dom_w_deg", "indomain_max"),
@@ -42,36 +42,36 @@ def parts_of(source: Source, search: ModelSearch) -> tuple[str, ...]:
 class Space:
     def __init__(self, source: Source, backend: Backend) -> None:
         self.source, self.backend, self.written = source, backend, as_written(source)
-        self.arrays = searchable_arrays(source)
+        self.arrays, self.lns = searchable_arrays(source), False
         self.selects: tuple[Select, ...] = get_args(Select)
         self.choices: tuple[Choice, ...] = get_args(Choice)[:-1]  # the last is the first again
         if not backend.is_gecode:  # these are what every solver of constraint programming has
             self.selects, self.choices = self.selects[:4], self.choices[:3]
         self.restarts = "restart" in backend.tags
 
-    @cached_property
-    def parts(self) -> tuple[str, ...]:
-        """All that any of its searches needs flattened."""
-        parts = list(parts_of(self.source, self.written))
+        parts = list(parts_of(source, self.written))
         for array in self.arrays:
             parts += [array_part(array.kind, each) for each in (array.variables, *array.orders)]
             parts.append(array_part("int", array.variables))
-        return tuple(dict.fromkeys(parts))
+        self.parts = tuple(dict.fromkeys(parts))
+        """All that any of its searches needs flattened."""
 
-    def steps(self, flat: Flat, has_time_limit: bool) -> list[tuple[str, Step]]:
-        """`flat` shows which orders differ. Only a time limit lets a search give up its proof."""
+    def steps(self, flat: Flat, has_time_limit: bool) -> list[tuple[str, float, Change]]:
+        """Each with its share of the budget. `flat` shows which orders differ."""
+        space = copy.copy(self)
         if flat.parts:
-            self.arrays = [_with_distinct_orders(array, flat) for array in self.arrays]
-        self.lns = has_time_limit and self.source.optimises and self.backend.is_gecode
+            space.arrays = [_with_distinct_orders(array, flat) for array in self.arrays]
+        # Only a time limit lets a search give up its proof.
+        space.lns = has_time_limit and self.source.optimises and self.backend.is_gecode
         return [
-            ("starting points", self._starts),
-            ("neighbourhoods", self._neighbourhoods),
-            ("selectors", self._selectors),
-            ("orders from the data", self._orders),
-            ("sequences of arrays", self._sequences),
-            ("restarts", self._restarts),
-            ("selectors again", self._selectors),
-            ("sizes of neighbourhoods", self._sizes),
+            ("starting points", 0.24, space._starts),
+            ("neighbourhoods", 0.12, space._neighbourhoods),
+            ("selectors", 0.14, space._selectors),
+            ("orders from the data", 0.12, space._orders),
+            ("sequences of arrays", 0.12, space._sequences),
+            ("restarts", 0.08, space._restarts),
+            ("selectors again", 0.1, space._selectors),
+            ("sizes of neighbourhoods", 0.08, space._sizes),
         ]
 
     def _starts(self, _: ModelSearch) -> Iterator[ModelSearch]:
@@ -134,6 +134,17 @@ class Space:
             if not search.lns:
                 yield replace(search, restarts="geometric", cutoff=100)
                 yield replace(search, restarts="none", cutoff=100)
+
+
+_SPACES: dict[tuple[str, Backend], Space] = {}
+
+
+def space_of(source: Source, backend: Backend) -> Space:
+    """Making one starts MiniZinc, so it is kept."""
+    key = repr((source.path, source.text, source.arrays)), backend
+    if key not in _SPACES:
+        _SPACES[key] = Space(source, backend)
+    return _SPACES[key]
 
 
 def _with_lns(search: ModelSearch, variables: str, size: float) -> ModelSearch:

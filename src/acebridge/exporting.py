@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from acebridge.heuristic.storage import HEURISTIC_FILE
-from acebridge.solver import SIGNATURE, Export, find_solver, solver_names
+from acebridge.solver import SIGNATURE, SIGNATURE_OF_SEARCH, Export, find_solver, solver_names
 from acebridge.solving import HeuristicLike, as_heuristic
 from acebridge.sources import ProblemLike, as_problem
 from acebridge_problems import FileKind, InputError, check_writable, write_atomically
@@ -18,6 +18,9 @@ _DATA_START = '{"written by": "ace export"'
 _COMMENT_SIGNS = {"minizinc": "%", "latex": "%", "text": "%", "ace": ""}
 """Where it is not `#`."""
 _DATA_FILE = FileKind("an earlier export", re.compile(re.escape(_DATA_START.encode())).match)
+_TUNED_MODEL = FileKind(
+    "an earlier export of a model", lambda old: SIGNATURE_OF_SEARCH.encode() in old
+)
 _OPENINGS = {
     "text": rb"([\w-]+\n)*(for .+\n)*( *(value )?(min|max|vote|veto|mandate): |plan m|from 0% )",
     "latex": rb"\\begin\{align\*\}",
@@ -42,6 +45,7 @@ def export(
         to: The name of a solver, "text" or "latex".
         out: The file to write. A module's long data goes beside it, as `NAME.data.json`.
         problem: A Problem or an instance file, for an export that is made for one problem.
+            For MiniZinc it may be your `.mzn` model, which is copied with a new solve item.
         colours: The number of colours, if `problem` is a DIMACS graph.
         numba: It has no effect, and is accepted for programs written for 0.1.0.
     """
@@ -53,6 +57,10 @@ def export(
             raise InputError(f"cannot write {out}: it is an input of this export")
     exported, suffix = as_heuristic(heuristic), Path(out).suffix.lower()
     sign = _COMMENT_SIGNS.get(to, "#") if is_named_as_code(out) or to == "minizinc" else ""
+    if to == "minizinc" and isinstance(problem, str | PathLike) and _is_minizinc_model(problem):
+        tuned = find_solver(to).export(exported, Export(model=Path(problem), out=Path(out)))
+        write_atomically(out, tuned, _TUNED_MODEL)
+        return
     ending = f"{sign} {SIGNATURE}" if sign else ""
     request = None
     if to == "text":
@@ -111,6 +119,10 @@ def is_named_as_code(path: str | PathLike[str]) -> bool:
     return any(
         Path(each).suffix.lower() in _HAND_WRITTEN for each in (path, os.path.realpath(path))
     )
+
+
+def _is_minizinc_model(path: str | PathLike[str]) -> bool:
+    return Path(path).suffix.lower() == ".mzn"
 
 
 def _is_same_file(one: str | PathLike[str], other: str | PathLike[str]) -> bool:

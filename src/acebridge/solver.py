@@ -1,10 +1,11 @@
 """What every solver, ours included, looks like to the learner and the harness."""
 
-from collections.abc import Collection, Hashable, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import EntryPoints, entry_points
-from typing import Any, Literal, Protocol, TypeAlias, cast, get_args
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, cast, get_args
 
 from acebridge.heuristic import Heuristic
 from acebridge_problems import Constraint, InputError, Problem
@@ -137,6 +138,8 @@ class Run:
 
 
 SIGNATURE = "The end of a file from `ace export`, which may replace it."
+SIGNATURE_OF_SEARCH = "This search is from `ace export`, which may replace this file."
+"""In its place in a user's own model, of which only the solve item changes."""
 
 
 @dataclass(frozen=True)
@@ -151,6 +154,10 @@ class Export:
     data: list[str] = field(default_factory=list)
     beside: dict[str, str] = field(default_factory=dict)
     """Further files that go beside the output: their text, by the suffix that they get."""
+
+    model: Path | None = None
+    """The user's own MiniZinc model, in place of `problem`. It is named without its data."""
+    out: Path | None = None
 
     def attach(self, members: str) -> str:
         """Have these members of a JSON object written to the file beside, and return its name."""
@@ -172,6 +179,16 @@ class Validation:
     """The user's own settings for the solver."""
 
 
+class Step(NamedTuple):
+    """One race in the tuning of a solver's own search."""
+
+    title: str
+    share: float
+    """Of the budget for all steps."""
+    neighbours: Callable[[Heuristic], Iterable[Heuristic]]
+    """The rivals of the best candidate so far, which at first is the solver's default."""
+
+
 class Tuning:
     """A solver's policy for learning. Override what applies; the defaults tune nothing.
 
@@ -184,6 +201,17 @@ class Tuning:
         Learning climbs from the solver's best own search, and then from the best order.
         """
         return ()
+
+    def steps(self, problem: Problem, options: Options, time_limit: float | None) -> list[Step]:
+        """For a model on which no order of ours can be used: the races that are all of learning.
+
+        Without a `time_limit` in production, every candidate must be a complete search.
+        """
+        return []
+
+    def caveats(self, heuristic: Heuristic) -> list[str]:
+        """What the user must know of a result of `steps`, a sentence each."""
+        return []
 
     def finalists(self, plain: Heuristic, ordered: Heuristic) -> Iterable[Heuristic]:
         """More candidates for the last comparison, which only the largest problems can judge.

@@ -144,9 +144,11 @@ def checked_run(solver: Solver, problem: Problem, search: Search, options: Optio
         run = _solve_lowered(solver, problem, followed, options)
     if run.processor_seconds is None:
         run.processor_seconds = processor_time() - began
-    _check_solution(run, problem, solver.name)
-    if problem.objective:
-        _check_objective(run, problem, problem.objective, solver.name)
+    # MiniZinc flattens a user's model in its own way, and tells only the output variables.
+    if not (own_model and run.values is None and run.solution is not None):
+        _check_solution(run, problem, solver.name)
+        if problem.objective:
+            _check_objective(run, problem, problem.objective, solver.name)
     run.instance, run.solver, run.heuristic = problem.name, solver.name, label_of(search)
     run.propagation = run.propagation or options.propagation or _usual_propagation(solver, problem)
     run.adapted = lost + run.adapted

@@ -15,13 +15,27 @@ from acebridge_exporters.hosting.runs import (
     timed_run,
 )
 from acebridge_exporters.minizinc import running
-from acebridge_exporters.minizinc.annotation import NAME, NATIVES, annotate, model_search, suits_any_data
+from acebridge_exporters.minizinc.annotation import (
+    NAME,
+    NATIVES,
+    annotate,
+    model_search,
+    suits_any_data,
+)
 from acebridge_exporters.minizinc.own import running as own_running
 from acebridge_exporters.minizinc.own.source import read_source
 from acebridge_exporters.minizinc.own.writing import tuned_model
 from acebridge_exporters.minizinc.tuning import MiniZincTuning
 from acebridge_exporters.minizinc.writing import model_text, named_output, writable
-from acebridge_problems import InputError, MiniZincModel, Objective, Opaque, Origin, Problem, read_minizinc
+from acebridge_problems import (
+    InputError,
+    MiniZincModel,
+    Objective,
+    Opaque,
+    Origin,
+    Problem,
+    read_minizinc,
+)
 
 
 class MiniZinc:
@@ -76,7 +90,7 @@ class MiniZinc:
         result.propagation = strength
         return result
 
-    def export(self, heuristic: Heuristic, request: Export) -> str:
+    def export(self, heuristic: Heuristic, request: Export) -> str | bytes:
         search = search_for(heuristic, NAME)
         check_search(self, search)
         if request.model and request.out:
@@ -86,7 +100,8 @@ class MiniZinc:
                     f"`ace learn {request.model.name} DATA... --for minizinc` writes"
                 )
             source = read_source(request.model)
-            return tuned_model(source, model_search(source, search), request.out)
+            text = tuned_model(source, model_search(source, search), request.out)
+            return text.encode("utf-8", "surrogateescape")  # as the file was read
         if request.problem is None:
             raise InputError("a MiniZinc order is made for one problem; name it with --problem")
         problem = writable(request.problem)

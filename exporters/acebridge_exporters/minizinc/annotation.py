@@ -1,13 +1,11 @@
 """A heuristic as a search annotation."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from acebridge.heuristic import Heuristic, parse_heuristic
 from acebridge.heuristic.storage import build
-from acebridge.solver import Native, Search, Tuning, Validation
-from acebridge.solving import search_for
+from acebridge.solver import Native, Search
 from acebridge_exporters.minizinc.own.arrays import searchable_arrays
 from acebridge_exporters.minizinc.own.search import ModelSearch, Phase, as_written
 from acebridge_exporters.minizinc.own.source import Source
@@ -15,7 +13,6 @@ from acebridge_exporters.static_order import (
     CONNECTED,
     Order,
     Validated,
-    order_variants,
     static_order,
 )
 from acebridge_problems import Problem, Table, limits

@@ -1,7 +1,6 @@
 """Running the `minizinc` program or one of its solvers, and reading what it prints."""
 
 import json
-import shutil
 import subprocess
 import tempfile
 import threading

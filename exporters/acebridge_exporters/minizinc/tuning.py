@@ -63,7 +63,9 @@ class MiniZincTuning(Tuning):
     def caveats(self, heuristic: Heuristic) -> list[str]:
         search = settings_of(heuristic).model
         if search and search.lns:
-            return ["It is a large-neighbourhood search, which needs a time limit and proves nothing."]
+            return [
+                "It is a large-neighbourhood search, which needs a time limit and proves nothing."
+            ]
         return []
 
 

@@ -15,7 +15,7 @@ from acebridge.cli import options
     help="cp-sat, ortools-cp, python-constraint, choco, minizinc, text or latex.",
 )
 @click.option("--out", required=True, help="The file to write.")
-@click.option("--problem", help="An instance file, for an export that is made for one problem.")
+@click.option("--problem", help="An instance file to export for, or your MiniZinc model.")
 @click.option("--numba/--no-numba", default=None, hidden=True)  # no effect; 0.1.0 had them
 @options.colours
 def export(**arguments: Any) -> None:

@@ -73,7 +73,11 @@ def _orders(array: Array, data: list[Array], types: dict[str, Any]) -> Iterator[
         for listed in (f"[{key}]", f"[-{key}]"):
             ordered = f"sort_by(array1d({array.name}), {listed})"
             # Unless the declarations make the lengths equal, some data file may not.
-            yield ordered if fits else f"if length({listed}) = length({x}) then {ordered} else array1d({x}) endif"
+            yield (
+                ordered
+                if fits
+                else f"if length({listed}) = length({x}) then {ordered} else array1d({x}) endif"
+            )
 
 
 def _is_number(types: dict[str, Any], array: Array) -> bool:

@@ -3,6 +3,7 @@ takes a new solve item."""
 
 import json
 import re
+import shutil
 import tempfile
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -56,18 +57,20 @@ def _backend(name: str, minizinc: str) -> Backend:
     raise InputError(f"MiniZinc has no solver {name!r}; choose from {known}")
 
 
-def mend_library(backend: Backend, folder: Path) -> None:
-    """Debian's Gecode 6.2 redefines two globals in a way that its MiniZinc rejects in a model that
-    includes "globals.mzn". With `-I folder`, they stand under the names that it expects."""
-    if backend.library != "-Ggecode":
-        return
-    share = _standard_folder()
-    for name in ("inverse", "nvalue"):
-        if (old := share / "gecode" / f"{name}.mzn").is_file():
-            text = old.read_text("utf-8").replace(f"predicate {name}(", f"predicate fzn_{name}(")
-            if name == "inverse":  # Gecode knows nvalue by that name alone, so it is decomposed
-                (folder / f"fzn_{name}.mzn").write_text(text, "utf-8")
-            (folder / old.name).write_bytes((share / "std" / old.name).read_bytes())
+def solver_option(backend: Backend, folder: Path) -> str:
+    """What follows `--solver`. Debian's Gecode 6.2 redefines two globals in a way that its MiniZinc
+    rejects in any model that includes "globals.mzn", so it gets a mended copy in `folder`."""
+    if backend.library != "-Ggecode" or not (_standard_folder() / "gecode/inverse.mzn").is_file():
+        return backend.id
+    library = shutil.copytree(_standard_folder() / "gecode", folder / "library")
+    inverse = (library / "inverse.mzn").rename(library / "fzn_inverse.mzn")
+    inverse.write_text(inverse.read_text().replace("predicate inverse(", "predicate fzn_inverse("))
+    (library / "nvalue.mzn").unlink(missing_ok=True)  # MiniZinc then decomposes it
+    solver = {"id": "mended", "name": "Gecode", "version": "6", "mznlib": str(library)}
+    solver |= {"executable": backend.command[0]}
+    configuration = solver | {"stdFlags": sorted(backend.flags), "tags": sorted(backend.tags)}
+    (path := folder / "mended.msc").write_text(json.dumps(configuration))
+    return str(path)
 
 
 @cache
@@ -119,11 +122,17 @@ def array_part(kind: str, variables: str) -> str:
 
 
 def flattened(
-    source: Source, data: tuple[Path, ...], backend: Backend, parts: tuple[str, ...], seconds: float | None = None
+    source: Source,
+    data: tuple[Path, ...],
+    backend: Backend,
+    parts: tuple[str, ...],
+    seconds: float | None = None,
 ) -> Flat:
-    """`parts` are annotations. Without a limit in `seconds`, the result is kept for the same call."""
+    """`parts` are annotations. Without a limit in `seconds`, the result is cached."""
     marks = [f"{_PART}({number}, {part})" for number, part in enumerate(parts)]
-    text = source.with_annotation(" ".join(f" :: {a} " for a in [*source.annotations, *marks]) + " ")
+    text = source.with_annotation(
+        " ".join(f" :: {a} " for a in [*source.annotations, *marks]) + " "
+    )
     text = f"annotation {_PART}(int: number, ann: part); " + text.removeprefix("\ufeff")
     stamps = tuple(file.stat().st_mtime_ns for file in data)
     flatten = _flatten if seconds is None else _flatten.__wrapped__
@@ -141,11 +150,10 @@ def _flatten(
     seconds: float | None,
 ) -> Flat:
     with tempfile.TemporaryDirectory() as name:
-        (library := Path(name, "library")).mkdir()
-        mend_library(backend, library)
         (model := Path(name, path.name)).write_text(text, "utf-8", "surrogateescape")
-        options = ["--compile", "--no-output-ozn", "--output-mode", "dzn", "--solver", backend.id]
-        options += ["-I", str(path.parent.absolute()), "-I", str(library)]
+        options = ["--compile", "--no-output-ozn", "--output-mode", "dzn"]
+        options += ["--solver", solver_option(backend, Path(name))]
+        options += ["-I", str(path.parent.absolute())]
         flat = Path(name, "flat.fzn")
         files = [str(file.absolute()) for file in (model, *data)]
         if limit(seconds) < 2**31 / 1000:

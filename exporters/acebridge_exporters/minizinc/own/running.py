@@ -11,7 +11,7 @@ from dataclasses import replace
 from acebridge.solver import Options, Run
 from acebridge_exporters.hosting.host import Report
 from acebridge_exporters.hosting.runs import Progress, Stopped, limit
-from acebridge_exporters.minizinc.own.flattening import Backend, Flat, backend_of, flattened
+from acebridge_exporters.minizinc.own.flattening import Backend, backend_of, flattened
 from acebridge_exporters.minizinc.own.search import ModelSearch
 from acebridge_exporters.minizinc.own.source import read_source, split
 from acebridge_exporters.minizinc.own.space import parts_of, space_of
@@ -57,6 +57,7 @@ def run(model: MiniZincModel, search: ModelSearch | None, options: Options) -> R
     result = progress.result(exhausted)
     result.solution = _named(last) if result.values else None
     result.values, result.work, result.setup_work = None, result.seconds - setup, 0
+    result.improvement_work = tuple(seconds - setup for seconds, _ in result.improvements)
     return result
 
 

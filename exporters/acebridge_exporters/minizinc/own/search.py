@@ -97,7 +97,7 @@ class ModelSearch:
         array: Callable[[str, str], str] = lambda kind, variables: variables,
         length: Callable[[str], int | str] = "length({})".format,
     ) -> list[str]:
-        """`written` gives a part of the model's own annotation, and `array` the text of an array."""
+        """`written` gives a part of the model's own annotation, and `array` an array's text."""
         phases = [
             f"{each.kind}_search({array(each.kind, each.variables)}, "
             f"{each.select}, {each.choice}, complete)"
@@ -122,9 +122,9 @@ def written_parts(source: Source) -> list[str]:
 
     def parts(annotation: str) -> list[str]:
         name, arguments = call_of(annotation)
-        if name == "seq_search" and arguments[0][0] == "[" and is_balanced(arguments[0][1:-1]):
-            if len(split(arguments[0][1:-1], r"\|")) == 1:  # no comprehension
-                return [part for each in split(arguments[0][1:-1], ",") for part in parts(each)]
+        listed = arguments[0][1:-1] if name == "seq_search" and arguments[0][0] == "[" else ")"
+        if is_balanced(listed) and len(split(listed, r"\|")) < 2:  # a list, and no comprehension
+            return [part for each in split(listed, ",") for part in parts(each)]
         return [] if annotation.startswith(("restart_", "relax_and_")) else [annotation]
 
     return [part for annotation in source.annotations for part in parts(annotation)]

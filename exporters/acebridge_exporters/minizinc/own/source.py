@@ -129,7 +129,9 @@ def read_source(path: Path) -> Source:
         if re.match(r"solve\b", item):
             parts = spans(code, r"\b(?:satisfy|minimize|maximize)\b", span.start, span.stop)
             if file != path or len(parts) < 2:
-                raise InputError(f"{path}: its solve item must be whole and in this file, not {file}")
+                raise InputError(
+                    f"{path}: its solve item must be whole and in this file, not {file}"
+                )
             source.annotation = slice(span.start + len("solve"), parts[0].stop)
             source.goal = code[parts[0].stop : parts[1].start]
         elif file == path and (included := _included(file, text, code, span)):

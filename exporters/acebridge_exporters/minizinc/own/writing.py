@@ -5,20 +5,21 @@ import os
 from functools import partial
 from pathlib import Path
 
+from acebridge.solver import SIGNATURE_OF_SEARCH
 from acebridge_exporters.minizinc.own.search import ModelSearch, written_part
 from acebridge_exporters.minizinc.own.source import Source
-
-SIGNATURE = "This search is from `ace export`, which may replace this file."
 
 
 def tuned_model(source: Source, search: ModelSearch | None, out: Path) -> str:
     """Without a search, the model's own stays. In another folder, the user's includes follow."""
-    annotations, comments = source.annotations, [SIGNATURE]
+    annotations, comments = source.annotations, [SIGNATURE_OF_SEARCH]
     if search:
         annotations = search.annotations(partial(written_part, source))
     if search and search.lns:
         comments.append("It is a large-neighbourhood search for Gecode, so give it a time limit.")
-        comments.append("It finds good solutions, but proves neither an optimum nor that none exists.")
+        comments.append(
+            "It finds good solutions, but proves neither an optimum nor that none exists."
+        )
     elif search and search.restarts != "none" and not source.optimises:
         comments.append("It is for one solution. To list them all, remove the restarts.")
     lines = [f"% {comment}" for comment in comments] + [f":: {each}" for each in annotations]

@@ -8,12 +8,14 @@ import time
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from acebridge_exporters.hosting.runs import Progress
 from acebridge_problems import InputError, Problem, Table
 from acebridge_problems.formats.flatzinc.program import program
 
 _GECODE = "org.gecode.gecode"
+_MOST_SECONDS = 2_000_000
 _GRACE_SECONDS = 0.5
 """MiniZinc does not watch its time limit in every phase, so this long after it we end it."""
 
@@ -37,27 +39,33 @@ def estimated_work(problem: Problem, characters: int) -> tuple[float, float]:
 def solve_text(text: str, progress: Progress, most_nodes: float) -> bool:
     """Solve a model of our own writing, which prints each solution as a list."""
     command = [program(), "--solver", _GECODE, "--statistics", *_flags(progress, most_nodes)]
-    return execute(command, "--time-limit", "model.mzn", text, progress, json.loads)
+    command += ["--time-limit", milliseconds(progress.deadline - time.perf_counter())]
+    return execute(command, "model.mzn", text, progress, json.loads).exhausted
+
+
+def milliseconds(seconds: float) -> str:
+    """For a time limit, where 0 would mean none."""
+    return str(max(int(1000 * min(seconds, _MOST_SECONDS)), 1))
+
+
+class Outcome(NamedTuple):
+    exhausted: bool
+    start_seconds: float
+    """What the solver says that it took to load the model."""
 
 
 def execute(
     command: list[str],
-    limit_flag: str,
     file_name: str,
     text: str,
     progress: Progress,
     values_of: Callable[[str], list[int]],
-) -> bool:
-    """Run the command on a file with that text, and say whether the search was exhausted.
-
-    `values_of` reads what is printed of a solution. `limit_flag`, if any, takes milliseconds.
-    """
+) -> Outcome:
+    """Run the command on a file with that text. `values_of` reads what is printed of a solution."""
     progress.check_time()
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as errors:
         (model := Path(folder, file_name)).write_text(text, "utf-8")
-        seconds = min(progress.deadline - time.perf_counter(), 2**31 / 1000 - 1)
-        if limit_flag:
-            command = [*command, limit_flag, str(max(int(1000 * seconds), 1))]
+        seconds = min(progress.deadline - time.perf_counter(), _MOST_SECONDS)
         with subprocess.Popen(
             [*command, str(model)], stdout=subprocess.PIPE, stderr=errors, text=True
         ) as process:
@@ -65,7 +73,7 @@ def execute(
             watchdog = threading.Timer(seconds + _GRACE_SECONDS, process.terminate)
             try:
                 watchdog.start()
-                exhausted = _read(process.stdout or (), progress, values_of)
+                outcome = _read(process.stdout or (), progress, values_of)
             except BaseException:
                 process.terminate()
                 raise
@@ -75,7 +83,7 @@ def execute(
             progress.check_time()
             errors.seek(0)
             raise InputError(f"MiniZinc failed: {' '.join(errors.read().split())[-300:]}")
-    return exhausted
+    return outcome
 
 
 def _flags(progress: Progress, most_nodes: float) -> list[str]:
@@ -92,8 +100,10 @@ def _flags(progress: Progress, most_nodes: float) -> list[str]:
     return flags
 
 
-def _read(lines: Iterable[str], progress: Progress, values_of: Callable[[str], list[int]]) -> bool:
-    exhausted, solution = False, list[str]()
+def _read(
+    lines: Iterable[str], progress: Progress, values_of: Callable[[str], list[int]]
+) -> Outcome:
+    exhausted, start_seconds, solution = False, 0.0, list[str]()
     for line in lines:
         if line.startswith("----------"):
             progress.add_solution(partial(values_of, "".join(solution)))
@@ -104,8 +114,10 @@ def _read(lines: Iterable[str], progress: Progress, values_of: Callable[[str], l
             progress.nodes = max(int(line.split("=")[1]) - 1, 0)  # the root is no decision
         elif line.startswith("%%%mzn-stat: failures="):
             progress.failures = int(line.split("=")[1])
+        elif line.startswith("%%%mzn-stat: initTime="):
+            start_seconds = float(line.split("=")[1])
         elif line.startswith(("==========", "=====UNSATISFIABLE")):
             exhausted = True
     if exhausted and not progress.solutions:  # flattening can find that out
         progress.failures = max(progress.failures, 1)
-    return exhausted
+    return Outcome(exhausted, start_seconds)

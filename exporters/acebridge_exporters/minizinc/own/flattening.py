@@ -13,6 +13,7 @@ from typing import Any
 from acebridge_exporters.hosting.runs import Stopped, limit
 from acebridge_exporters.minizinc.own.search import ModelSearch, written_part
 from acebridge_exporters.minizinc.own.source import Source, call_of, spans, split
+from acebridge_exporters.minizinc.running import milliseconds
 from acebridge_problems import InputError
 from acebridge_problems.files import read_bytes
 from acebridge_problems.formats.flatzinc.program import program, run_minizinc
@@ -156,8 +157,7 @@ def _flatten(
         options += ["-I", str(path.parent.absolute())]
         flat = Path(name, "flat.fzn")
         files = [str(file.absolute()) for file in (model, *data)]
-        if limit(seconds) < 2**31 / 1000:
-            options += ["--time-limit", str(max(int(1000 * limit(seconds)), 1))]
+        options += ["--time-limit", milliseconds(limit(seconds))]
         run_minizinc([*options, "--fzn", str(flat), *files])
         if not flat.exists():
             raise Stopped

@@ -4,9 +4,9 @@ import itertools
 import json
 import math
 import re
-import time
 from collections.abc import Hashable
 from dataclasses import replace
+from time import perf_counter
 
 from acebridge.solver import Options, Run
 from acebridge_exporters.hosting.host import Report
@@ -15,49 +15,54 @@ from acebridge_exporters.minizinc.own.flattening import Backend, backend_of, fla
 from acebridge_exporters.minizinc.own.search import ModelSearch
 from acebridge_exporters.minizinc.own.source import read_source, split
 from acebridge_exporters.minizinc.own.space import parts_of, space_of
-from acebridge_exporters.minizinc.running import execute
+from acebridge_exporters.minizinc.running import execute, milliseconds
 from acebridge_problems import InputError, MiniZincModel, Objective, Problem
 
 _ASSIGNMENT = re.compile(r"(\w+) *= *(.*?);", re.DOTALL)
 
 
 def run(model: MiniZincModel, search: ModelSearch | None, options: Options) -> Run:
-    """With that search, or else as written. Under a limit on work, which is the solver's own
-    seconds, the model is flattened once for all runs and that is not charged."""
+    """With that search, or else as written.
+
+    Work is the solver's seconds. A limit on it is for comparing searches, so it counts neither
+    loading nor flattening, which is then done once for all runs.
+    """
     source, backend = read_source(model.model), backend_of(options.parameters)
     report, flags = Report(""), _flags(backend, options, source.optimises)
     search = search and _within(search, options, backend, report)
-    parts = parts_of(source, search) if search else ()
-    flat = None
-    if options.work_limit is not None:
-        parts = tuple(dict.fromkeys([*space_of(source, backend).parts, *parts]))
-        flat = flattened(source, model.data, backend, parts)
-        options = replace(options, timeout=min(options.work_limit, limit(options.timeout)))
+    parts, flat = parts_of(source, search) if search else (), None
     # The one value that `progress` keeps of a solution is its objective.
     objective = Objective(0, source.goal == "maximize") if source.optimises else None
-    progress, last = Progress(Problem(objective=objective), options, report), {}
-    exhausted, began = False, time.perf_counter()
+    printed: dict[str, str] = {}
     try:
+        if options.work_limit is not None:
+            parts = tuple(dict.fromkeys([*space_of(source, backend).parts, *parts]))
+            flat = flattened(source, model.data, backend, parts)
+        progress, began = Progress(Problem(objective=objective), options, report), perf_counter()
         flat = flat or flattened(source, model.data, backend, parts, limit(options.timeout))
-        setup, text = time.perf_counter() - began, flat.text(source, search)
+        text, name = flat.text(source, search), flat.objective or "0"
+        started = perf_counter()
+        seconds = min(progress.deadline - started, limit(options.work_limit))
+        if "-t" in backend.flags:
+            flags += ["-t", milliseconds(seconds)]
+        else:
+            progress.deadline = started + seconds
 
         def read(output: str) -> list[int]:
-            last.update(_ASSIGNMENT.findall(output))
-            return [json.loads(last.get(flat.objective, flat.objective)) if flat.objective else 0]
+            printed.update(_ASSIGNMENT.findall(output))
+            return [json.loads(printed.get(name, name))]
 
-        command = [*backend.command, *flags]
-        limit_flag = "-t" if "-t" in backend.flags else ""
-        exhausted = execute(command, limit_flag, "model.fzn", text, progress, read)
+        exhausted, loading = execute([*backend.command, *flags], "model.fzn", text, progress, read)
         # A neighbourhood search has not seen the whole tree, whatever the solver says.
         exhausted &= "relax_and_reconstruct" not in text[len(flat.body) :]
     except Stopped:
-        setup = time.perf_counter() - began
+        exhausted, loading, started = False, 0.0, began
     except InputError as error:
         raise InputError(f"{model}: {error}") from None
-    result = progress.result(exhausted)
-    result.solution = _named(last) if result.values else None
-    result.values, result.work, result.setup_work = None, result.seconds - setup, 0
-    result.improvement_work = tuple(seconds - setup for seconds, _ in result.improvements)
+    result, before = progress.result(exhausted), started - began
+    result.solution = _named(printed) if result.values else None
+    result.values, result.work, result.setup_work = None, result.seconds - before, loading
+    result.improvement_work = tuple(max(at - before - loading, 0) for at, _ in result.improvements)
     return result
 
 

@@ -1,0 +1,67 @@
+"""Learning the search of a solver's own model, in the steps that its tuning declares."""
+
+import math
+
+from acebridge.evaluation.evaluator import Evaluator
+from acebridge.heuristic import Heuristic
+from acebridge.learning.racing import Racer
+from acebridge.learning.sizes import Sets, problem_set
+from acebridge.learning.task import FILES_TO_SPLIT, ProblemSet, Task, draw
+from acebridge.solver import Step, find_solver, tuning_of
+from acebridge.solving import own_search
+from acebridge.sources import Source, Stream
+from acebridge_problems import Problem
+
+_SEEDS = 40  # for each problem, at most
+_VALIDATION_FACTOR = 3  # the last comparison has runs this many times as long
+
+
+def declared_steps(task: Task) -> list[Step]:
+    if not task.given:
+        return []
+    tuning = tuning_of(find_solver(task.solver))
+    return tuning.steps(task.sample([*task.given]), task.options, task.time_limit)
+
+
+class Stepping:
+    def __init__(self, task: Task, evaluator: Evaluator, steps: list[Step]) -> None:
+        self.task, self.steps, self.baseline = task, steps, own_search(task.solver, "default")
+        budget, allowed = task.parameters.stepping, task.time_limit or math.inf
+        self.racer = Racer(task, evaluator, task.solver, task.options, task.objective, budget)
+        limit = budget.longest_run * budget.work * max(task.effort, budget.least_effort)
+        training = self._problems(task.sources, Stream.TRAINING, min(limit, allowed))
+        longer = min(_VALIDATION_FACTOR * limit, allowed)
+        validation = self._problems(task.targets or task.sources, Stream.VALIDATION, longer)
+        # Problems that the default finishes reward proofs, and the large ones will not be finished.
+        originals = len(training.instances) // _SEEDS
+        runs = self.racer.sample([self.baseline], training, 0, originals, originals)
+        places = [place for place, (run,) in enumerate(runs) if run.status == "unknown"]
+        if task.objective == "quality" and places:
+            training.instances = _SEEDS * [training.instances[place] for place in places]
+            training.key += repr(places)
+            if not task.targets:
+                validation.instances, validation.key = training.instances, f"{training.key} longer"
+        self.sets = Sets(training, validation, validation)
+
+    def best(self) -> Heuristic:
+        racer, leaders = self.racer, [self.baseline]
+        for step in self.steps:
+            racer.step = f"Racing {step.title}"
+            rivals = [leaders[-1], *step.neighbours(leaders[-1])]
+            share = step.share * (1 - racer.budget.selection - racer.budget.test)
+            self.task.best = racer.race(rivals, self.sets.training, share, held=True)[0]
+            if self.task.best is not leaders[-1]:
+                leaders.append(self.task.best)
+        # A change that won by luck, or only in short runs, is dropped here.
+        best = racer.select([self.baseline, *leaders[-1:0:-1][:3]], [self.sets.validation])[0]
+        self.task.notes += tuning_of(find_solver(self.task.solver)).caveats(best)
+        return best
+
+    def _problems(self, sources: list[Source], stream: Stream, limit: float) -> ProblemSet:
+        """There are few files, so all but those of the final test serve in every race."""
+        problems = problem_set(self.racer, sources, stream)
+        tested = draw(sources, self.task.seed, Stream.REPORT, len(sources))
+        used = [each for each in sources if len(sources) < FILES_TO_SPLIT or each not in tested]
+        problems.instances = _SEEDS * [each for each in used if isinstance(each, Problem)]
+        problems.scale.limit = problems.work = limit
+        return problems

@@ -131,9 +131,8 @@ def flattened(
 ) -> Flat:
     """`parts` are annotations. Without a limit in `seconds`, the result is cached."""
     marks = [f"{_PART}({number}, {part})" for number, part in enumerate(parts)]
-    text = source.with_annotation(
-        " ".join(f" :: {a} " for a in [*source.annotations, *marks]) + " "
-    )
+    annotation = "".join(f" :: {each} " for each in [*source.annotations, *marks]) + " "
+    text = source.with_annotation(annotation, {path: path.resolve() for _, path in source.includes})
     text = f"annotation {_PART}(int: number, ann: part); " + text.removeprefix("\ufeff")
     stamps = tuple(file.stat().st_mtime_ns for file in data)
     flatten = _flatten if seconds is None else _flatten.__wrapped__
@@ -154,7 +153,6 @@ def _flatten(
         (model := Path(name, path.name)).write_text(text, "utf-8", "surrogateescape")
         options = ["--compile", "--no-output-ozn", "--output-mode", "dzn"]
         options += ["--solver", solver_option(backend, Path(name))]
-        options += ["-I", str(path.parent.absolute())]
         flat = Path(name, "flat.fzn")
         files = [str(file.absolute()) for file in (model, *data)]
         options += ["--time-limit", milliseconds(limit(seconds))]

@@ -1,5 +1,6 @@
 """The little of a MiniZinc model's text that we read: its solve item, includes and arrays."""
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -105,7 +106,7 @@ class Source:
     def optimises(self) -> bool:
         return self.goal != "satisfy"
 
-    def with_annotation(self, annotation: str, includes: dict[Path, str] | None = None) -> str:
+    def with_annotation(self, annotation: str, includes: dict[Path, Path] | None = None) -> str:
         """The text with this between `solve` and the goal, and any `includes` by new names."""
         if "\r\n" in self.text:
             annotation = annotation.replace("\n", "\r\n")
@@ -114,7 +115,8 @@ class Source:
         if self.annotation is None:
             changes = [(end, f"\nsolve{annotation}satisfy;\n")]
         if includes:
-            changes += [(span, includes[path]) for span, path in self.includes]
+            for span, path in self.includes:
+                changes.append((span, json.dumps(includes[path].as_posix(), ensure_ascii=False)))
         text = self.text
         for span, new in sorted(changes, key=lambda change: -change[0].start):
             text = text[: span.start] + new + text[span.stop or len(text) :]

@@ -1,6 +1,5 @@
 """The user's model with a new search annotation, and nothing else changed."""
 
-import json
 import os
 from functools import partial
 from pathlib import Path
@@ -26,6 +25,7 @@ def tuned_model(source: Source, search: ModelSearch | None, out: Path) -> str:
     includes = None
     if not os.path.samefile(out.absolute().parent, source.path.absolute().parent):
         folder = out.absolute().parent.resolve()
-        names = {path: Path(os.path.relpath(path.resolve(), folder)) for _, path in source.includes}
-        includes = {path: json.dumps(n.as_posix(), ensure_ascii=False) for path, n in names.items()}
+        includes = {
+            path: Path(os.path.relpath(path.resolve(), folder)) for _, path in source.includes
+        }
     return source.with_annotation("".join(f"\n  {line}" for line in [*lines, ""]), includes)

@@ -54,6 +54,7 @@ class Settings:
     dive: bool = True
     rest: str = CONNECTED
     validated: Validated | None = None
+    native: str = ""
     model: ModelSearch | None = None
     """The search for the user's own model on which it was learned."""
 

@@ -1,6 +1,7 @@
 """Learning the search of a solver's own model, in the steps that its tuning declares."""
 
 import math
+from dataclasses import replace
 
 from acebridge.evaluation.evaluator import Evaluator
 from acebridge.heuristic import Heuristic
@@ -12,6 +13,7 @@ from acebridge.solving import own_search
 from acebridge.sources import Source, Stream
 from acebridge_problems import Problem
 
+_MOST_PROBLEMS = 3
 _SEEDS = 40  # for each problem, at most
 _VALIDATION_FACTOR = 3  # the last comparison has runs this many times as long
 
@@ -32,13 +34,8 @@ class Stepping:
         training = self._problems(task.sources, Stream.TRAINING, min(limit, allowed))
         longer = min(_VALIDATION_FACTOR * limit, allowed)
         validation = self._problems(task.targets or task.sources, Stream.VALIDATION, longer)
-        # Problems that the default finishes reward proofs, and the large ones will not be finished.
-        originals = len(training.instances) // _SEEDS
-        runs = self.racer.sample([self.baseline], training, 0, originals, originals)
-        places = [place for place, (run,) in enumerate(runs) if run.status == "unknown"]
-        if task.objective == "quality" and places:
-            training.instances = _SEEDS * [training.instances[place] for place in places]
-            training.key += repr(places)
+        if task.objective == "quality" and (hard := self._unfinished(training)):
+            training.instances, training.key = _SEEDS * [*hard], f"{training.key} unfinished"
             if not task.targets:
                 validation.instances, validation.key = training.instances, f"{training.key} longer"
         self.sets = Sets(training, validation, validation)
@@ -56,6 +53,14 @@ class Stepping:
         best = racer.select([self.baseline, *leaders[-1:0:-1][:3]], [self.sets.validation])[0]
         self.task.notes += tuning_of(find_solver(self.task.solver)).caveats(best)
         return best
+
+    def _unfinished(self, problems: ProblemSet) -> list[Problem]:
+        """The largest that the default does not finish. The others would reward proofs."""
+        given = [each for each in dict.fromkeys(problems.instances) if isinstance(each, Problem)]
+        scouted = replace(problems, _loaded={})
+        runs = self.racer.sample([self.baseline], scouted, 0, len(given), len(given))
+        hard = [each for each, [run] in zip(given, runs, strict=True) if run.status == "unknown"]
+        return sorted(hard, key=lambda each: -len(each.names))[:_MOST_PROBLEMS]
 
     def _problems(self, sources: list[Source], stream: Stream, limit: float) -> ProblemSet:
         """There are few files, so all but those of the final test serve in every race."""

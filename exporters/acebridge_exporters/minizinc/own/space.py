@@ -64,18 +64,19 @@ class Space:
         # Only a time limit lets a search give up its proof.
         space.lns = has_time_limit and self.source.optimises and self.backend.is_gecode
         return [
-            ("starting points", 0.24, space._starts),
+            ("starting points", 0.23, space._starts),
             ("neighbourhoods", 0.12, space._neighbourhoods),
             ("selectors", 0.14, space._selectors),
             ("orders from the data", 0.12, space._orders),
             ("sequences of arrays", 0.12, space._sequences),
             ("restarts", 0.08, space._restarts),
             ("selectors again", 0.1, space._selectors),
-            ("sizes of neighbourhoods", 0.08, space._sizes),
+            ("sizes of neighbourhoods", 0.06, space._sizes),
+            # Nothing can be built on the solver's free search, so it meets only the finished one.
+            ("the solver's free search", 0.03, lambda _: iter([ModelSearch()])),
         ]
 
     def _starts(self, _: ModelSearch) -> Iterator[ModelSearch]:
-        yield ModelSearch()
         for array in self.arrays[:_MOST_LEADING]:
             for select, choice in _STARTS:
                 if select not in self.selects or choice not in self.choices:

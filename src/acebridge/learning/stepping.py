@@ -49,8 +49,8 @@ class Stepping:
             self.task.best = racer.race(rivals, self.sets.training, share, held=True)[0]
             if self.task.best is not leaders[-1]:
                 leaders.append(self.task.best)
-        # A change that won by luck, or only in short runs, is dropped here.
-        best = racer.select([self.baseline, *leaders[-1:0:-1][:3]], [self.sets.validation])[0]
+        # Each change must win again in longer runs, or it was luck or only a quick start.
+        best = racer.select(leaders, [self.sets.validation])[0]
         self.task.notes += tuning_of(find_solver(self.task.solver)).caveats(best)
         return best
 

@@ -85,7 +85,7 @@ def _flags(backend: Backend, options: Options, optimises: bool) -> list[str]:
     if options.count and optimises:
         raise InputError("MiniZinc cannot count the solutions of a model that optimises")
     wanted = [["-s"], ["-r", str(options.seed % 2**31)]]
-    if options.count and options.solution_limit:
+    if options.solution_limit and (options.count or optimises):
         wanted.append(["-n", str(options.solution_limit)])
     elif options.count or optimises:
         wanted.append(["-a"])

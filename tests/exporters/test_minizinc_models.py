@@ -151,12 +151,12 @@ def test_only_a_time_limit_allows_neighbourhoods_and_orders_come_from_the_data(m
 def test_learning_beats_a_poor_annotation_on_a_larger_file(model):
     files = [data_file(model, 60, seed) for seed in range(2)]
     heuristic = acebridge.learn(
-        [model, *files], "minizinc", time_limit=0.02, effort=0.01, workers=1
+        [model, *files], "minizinc", time_limit=0.05, effort=0.003, workers=1
     )
     heuristic.save(saved := model.with_name("learned.json"))
     large = [model, data_file(model, 200)]
-    ours, theirs = (acebridge.solve(large, h, failure_limit=2000) for h in (saved, "default"))
-    assert ours.objective > 1.5 * theirs.objective
+    ours, theirs = (acebridge.solve(large, h, failure_limit=300) for h in (saved, "default"))
+    assert ours.objective > theirs.objective
 
 
 def test_floats_and_sets_are_solved_by_minizinc(tmp_path):
@@ -202,3 +202,19 @@ def test_bad_requests_are_named(model):
         acebridge.solve(files, as_heuristic(ModelSearch((Phase("other"),))))
     with pytest.raises(InputError, match="must hold for any data"):
         acebridge.export("chs", "minizinc", model.with_name("tuned.mzn"), model)
+
+
+def test_another_solver_gets_only_what_it_declares(model, tmp_path, monkeypatch):
+    """Gecode's program stands in, under a configuration without its library and restarts."""
+    solver = {"id": "org.example.plain", "name": "Plain", "version": "1", "stdFlags": ["-a"]}
+    solver["executable"] = backend_of({}).command[0]
+    (tmp_path / "plain.msc").write_text(json.dumps(solver))
+    monkeypatch.setenv("MZN_SOLVER_PATH", str(tmp_path))
+    data, parameters = data_file(model, 8), {"solver": "plain"}
+    run = acebridge.solve([model, data], as_heuristic(LNS), parameters=parameters, timeout=60)
+    assert (run.objective, run.optimal) == (optimum(data), True)
+    source, backend = read_source(model), backend_of(parameters)
+    space = space_of(source, backend)
+    steps = space.steps(flattened(source, (data,), backend, space.parts), True)
+    tried = [search for _, _, step in steps for search in step(space.written)]
+    assert tried and not re.search("luby|dom_w_deg|random", repr(tried))

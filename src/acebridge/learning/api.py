@@ -26,6 +26,7 @@ from acebridge.learning.parameters import LearnerParameters
 from acebridge.learning.quality.screening import RuleScreening
 from acebridge.learning.result import Learned, Result
 from acebridge.learning.screening import Screening
+from acebridge.learning.stepping import Stepping, declared_steps
 from acebridge.learning.task import Objective, Task, describe_sources
 from acebridge.solver import Options, Propagation, find_solver, tuning_of
 from acebridge.solving import own_search, usual_solver
@@ -154,7 +155,11 @@ def _set_objective(task: Task, objective: Objective | None, time_limit: float | 
 
 def _learn(task: Task, evaluator: Evaluator) -> tuple[Heuristic, Result]:
     ours = RuleScreening if task.objective == "quality" else Screening
-    stage = ours(task, evaluator) if task.solver == "ace" else Judging(task, evaluator)
+    stage: Screening | RuleScreening | Judging | Stepping
+    if steps := declared_steps(task):
+        stage = Stepping(task, evaluator, steps)
+    else:
+        stage = ours(task, evaluator) if task.solver == "ace" else Judging(task, evaluator)
     task.best = stage.best()
     if task.best == stage.baseline:
         task.notes.append(f"Nothing learned beat {stage.baseline.name}, so that is the result.")

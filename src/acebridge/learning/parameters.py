@@ -63,6 +63,11 @@ class LearnerParameters:
         validation_growth=5, longest_run=0.05, cutoff=10, margin=0.05, work_per_failure=1,
         horizon=2, projection=0.2,
     )  # fmt: skip
+    stepping: Budget = Budget(
+        work=200, selection=0.25, test=0.05, longest_run=0.002, least_effort=0.8, margin=0.02,
+        confidence=0.7, work_per_failure=1,
+    )  # fmt: skip
+    """For the search of a solver's own model, such as a MiniZinc annotation."""
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():

@@ -43,6 +43,8 @@ class Stepping:
     def best(self) -> Heuristic:
         racer, leaders = self.racer, [self.baseline]
         for step in self.steps:
+            if racer.spent > 1.5 * racer.total:  # a low effort does not buy every step
+                break
             racer.step = f"Racing {step.title}"
             rivals = [leaders[-1], *step.neighbours(leaders[-1])]
             share = step.share * (1 - racer.budget.selection - racer.budget.test)

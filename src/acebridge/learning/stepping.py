@@ -35,7 +35,8 @@ class Stepping:
         longer = min(_VALIDATION_FACTOR * limit, allowed)
         validation = self._problems(task.targets or task.sources, Stream.VALIDATION, longer)
         if task.objective == "quality" and (hard := self._unfinished(training)):
-            training.instances, training.key = _SEEDS * [*hard], f"{training.key} unfinished"
+            training.instances = [*hard * _SEEDS]
+            training.key += " unfinished"
             if not task.targets:
                 validation.instances, validation.key = training.instances, f"{training.key} longer"
         self.sets = Sets(training, validation, validation)
@@ -69,6 +70,6 @@ class Stepping:
         problems = problem_set(self.racer, sources, stream)
         tested = draw(sources, self.task.seed, Stream.REPORT, len(sources))
         used = [each for each in sources if len(sources) < FILES_TO_SPLIT or each not in tested]
-        problems.instances = _SEEDS * [each for each in used if isinstance(each, Problem)]
+        problems.instances = [each for each in used * _SEEDS if isinstance(each, Problem)]
         problems.scale.limit = problems.work = limit
         return problems

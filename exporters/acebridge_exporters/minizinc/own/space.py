@@ -114,7 +114,7 @@ class Space:
         for array in arrays or self.arrays[:1]:
             for order in array.orders:
                 for select in dict.fromkeys([first.select, "input_order"]):
-                    phase = Phase(order, select, first.choice, array.kind)  # type: ignore[arg-type]
+                    phase = Phase(order, select, first.choice, array.kind)
                     yield _with_phase(search, 0, phase) if arrays else search.led_by(phase)
 
     def _sequences(self, search: ModelSearch) -> Iterator[ModelSearch]:

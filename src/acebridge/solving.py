@@ -9,7 +9,16 @@ from typing import TypeAlias
 
 from acebridge.adapt import adapt
 from acebridge.heuristic import Heuristic, parse_heuristic
-from acebridge.solver import Native, Options, Propagation, Run, Search, Solver, find_solver
+from acebridge.solver import (
+    Native,
+    Options,
+    Propagation,
+    Run,
+    Search,
+    Solver,
+    find_solver,
+    tuning_of,
+)
 from acebridge.sources import ProblemLike, as_problem
 from acebridge_problems import InputError, Objective, Problem, lower
 
@@ -136,6 +145,8 @@ def checked_run(solver: Solver, problem: Problem, search: Search, options: Optio
     meant = search_for(search, solver.name)
     check_search(solver, meant)
     followed, lost = (meant, ()) if isinstance(meant, Native) else adapt(meant, solver.abilities)
+    if isinstance(meant, Heuristic) and tuning_of(solver).own_search(meant):
+        lost = ()  # its order is not used, so nothing of that is lost
     began = processor_time()
     # Our engine lowers for itself, since it takes roles and features from the whole constraints.
     if own_model or solver.name == "ace":

@@ -116,6 +116,7 @@ def test_a_neighbourhood_search_claims_no_proof(model):
     data = data_file(model, 6)
     run = acebridge.solve([model, data], as_heuristic(LNS), "minizinc", failure_limit=500)
     assert (run.status, run.optimal, run.objective) == ("unknown", False, optimum(data))
+    assert run.adapted == ("a neighbourhood search proves nothing",)
 
 
 def test_a_search_runs_as_its_export_does(model, tmp_path):

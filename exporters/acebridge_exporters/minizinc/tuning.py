@@ -58,7 +58,7 @@ class MiniZincTuning(Tuning):
         if not (search := settings_of(heuristic).model):
             return ""
         annotations = search.annotations(lambda number: f"<part {number + 1} of the model's own>")
-        return " ".join(" :: ".join(annotations).split()) or "no annotation"
+        return " ".join(" :: ".join(annotations).split()).replace("([ ", "([") or "no annotation"
 
     def caveats(self, heuristic: Heuristic) -> list[str]:
         search = settings_of(heuristic).model

@@ -65,12 +65,14 @@ class Judging:
         plain = racer.climb(native, self._neighbours, training, 3 / 4 * budget.baselines)
         task.best = self._validated(plain, len(self.sample.names))
         orders, racer.step = self._orders(plain), f"Racing orders in {task.solver}"
-        finalists = [self.baseline, native, plain]
+        finalists, sets = [self.baseline, native, plain], list(self.sets)
+        if self.for_quality:  # only the large problems are like production's
+            training, sets = self.sets.validation, sets[1:]
         if orders:
             first = racer.race(orders, training, budget.starts)[0]
             ordered = racer.climb(first, self._neighbours, training, budget.switches)
             finalists += [*self._permitted(self.tuning.finalists(plain, ordered)), first, ordered]
-        leaders = racer.select(finalists, self.sets)
+        leaders = racer.select(finalists, sets)
         fallback = next(each for each in leaders if own_search_in_words(each, task.solver))
         size = len(task.sample(self.sets.largest.sources).names)
         return self._validated(leaders[0], size, None if fallback is leaders[0] else fallback)

@@ -50,12 +50,12 @@ class LearnerParameters:
     screening: Budget = Budget()
     timing: Budget = Budget(steady=0, training_growth=3, validation_growth=3)
     rules: Budget = Budget(
-        work=40, starts=0.1, factors=0.5, baselines=0.1, switches=0.25, validation_growth=4,
+        work=40, starts=0.1, factors=0.5, baselines=0.1, switches=0.25, validation_growth=3.5,
         confidence=0.9, margin=0.01,
     )  # fmt: skip
     judging_quality: Budget = Budget(
         work=45, baselines=0.2, starts=0.1, switches=0.25, selection=0.25, test=0.15,
-        validation_growth=4, longest_run=0.007, margin=0.1, confidence=0.8,
+        validation_growth=3.5, longest_run=0.007, margin=0.1, confidence=0.8,
     )  # fmt: skip
     judging: Budget = Budget(
         work=30, baselines=0.25, starts=0.2, switches=0.2, selection=0.35, test=0.4,

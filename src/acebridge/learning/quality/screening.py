@@ -17,7 +17,6 @@ from acebridge.solving import own_search
 from acebridge.sources import Stream
 
 _DIVE_WORK, _MOVES, _LEADERS = 0.05, 12, 2
-_VARIABLES, _MOST_BUILDS = 50_000, 150  # in all the models that are built to tune a rule on
 
 
 class RuleScreening:
@@ -31,14 +30,12 @@ class RuleScreening:
         self._share = 1.0 if sets is None else 0.2  # of a run's limit, which is ours to spend
 
     def best(self) -> Heuristic:
-        return self.racer.select([self.baseline, *self.finalists()], self.sets)[0]
+        return self.racer.select([self.baseline, *self.finalists()], self.sets[1:])[0]
 
     def finalists(self) -> list[Heuristic]:
-        racer, training, budget = self.racer, self.sets.training, self.racer.budget
+        racer, large, budget = self.racer, self.sets.validation, self.racer.budget
         rules = [_searching(rule) for rule in self._by_dives()]
-        problems = limited(
-            racer, training.sources, Stream.TRAINING, self._share * training.scale.limit
-        )
+        problems = limited(racer, large.sources, Stream.TRAINING, self._share * large.scale.limit)
         racer.step = "Choosing dives and neighbourhoods"
         leader = racer.race([*rules, _searching(NO_RULE)], problems, budget.baselines)[0]
         self.task.best = self.task.best or leader
@@ -49,18 +46,13 @@ class RuleScreening:
         """The best rule on the user's own problems, the seed that it grew from, and its rivals."""
         task, budget = self.task, self.racer.budget
         sources = task.sources
-        if task.builder:
-            builder = replace(task.builder, sizes=[max(task.builder.sizes)])
-            variables = len(task.sample(task.read(builder, count=1)).names)
-            built = task.read(builder, count=min(max(_VARIABLES // variables, 15), _MOST_BUILDS))
-            sources = built if len(built) > 1 else sources
         options = replace(self.racer.options, solution_limit=1, failure_limit=Dives().failures)
         racer = replace(self.racer, options=options, checked=False, step="Racing rules by dives")
         problems = limited(
             racer,
             sources,
             Stream.TRAINING,
-            max(_DIVE_WORK, self._share * self.sets.training.scale.limit),
+            max(_DIVE_WORK, self._share * self.sets.validation.scale.limit),
         )
         problems.instances = list(dict.fromkeys(problems.instances))
         problems.scale.anytime, problems.work = False, _DIVE_WORK / 10

@@ -4,7 +4,7 @@ Problems that get solved reward proofs, while large ones reward good early solut
 """
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import inf
 from statistics import median
 
@@ -12,29 +12,29 @@ from acebridge.builders import Builder
 from acebridge.heuristic import Heuristic
 from acebridge.learning.racing import Racer
 from acebridge.learning.sizes import Sets, problem_set
-from acebridge.learning.task import FILES_TO_SPLIT, ProblemSet
-from acebridge.solver import Run
+from acebridge.learning.task import FILES_TO_SPLIT, ProblemSet, Task
 from acebridge.sources import Source, Stream
 from acebridge_problems import InputError, Problem
 
-_STEP, _MOST_VARIABLES = 1.35, 12_000
-_FEWEST_KEPT, _SHORTEST_SHARE, _LONGEST_SHARE = 15, 0.1, 0.06
+_STEP, _MOST_VARIABLES, _LARGE_MODELS = 1.25, 8000, 15
+_ALL_VARIABLES, _MOST_MODELS = 50_000, 150  # of the mid-sized models
+_SHORTEST_SHARE = 0.1
 
 
 def choose_sets(racer: Racer, default: Heuristic) -> Sets:
-    task, budget, allowed = racer.task, racer.budget, racer.task.time_limit or inf
-    limit = min(budget.longest_run * budget.work * max(task.effort, budget.least_effort), allowed)
-    scout, sources = _Scout(racer, default, limit), task.targets or _largest(task.sources)
+    """Mid-sized problems, on which a solver's own settings show what they are worth in a short run;
+    large ones to race on; and other large ones, with twice the limit, to validate on."""
+    task = racer.task
+    task.sources = _largest(task.sources)
+    large = task.targets or task.sources
     if task.builder and not task.targets:
-        sources = _grown(scout, task.builder) or sources
-    runs = scout.runs(sources, 2)
-    if all(run.status != "unknown" for run in runs):
-        limit = max(0.7 * median(run.work or 0 for run in runs), _SHORTEST_SHARE * limit)
-    elif all(run.objective is None for run in runs):
-        limit = max(min(3 * limit, allowed, _LONGEST_SHARE * racer.total), limit)
-    training = limited(racer, sources, Stream.TRAINING, limit, scout.pace)
-    validation = limited(racer, sources, Stream.VALIDATION, min(2 * limit, allowed), scout.pace)
-    return Sets(training, validation, validation)
+        with suppress(InputError):  # the builder fails at a size that the user did not name
+            task.sources, large = _built(task, task.builder, racer.budget.validation_growth)
+    middle = racing = _calibrated(racer, default, task.sources, patient=True)
+    if large != task.sources:
+        racing = _calibrated(racer, default, large, patient=False)
+    limit = min(2 * racing.scale.limit, task.time_limit or inf)
+    return Sets(middle, racing, limited(racer, large, Stream.VALIDATION, limit, racing.scale.pace))
 
 
 def limited(
@@ -46,45 +46,50 @@ def limited(
     return problems
 
 
+def _calibrated(
+    racer: Racer, default: Heuristic, sources: list[Source], patient: bool
+) -> ProblemSet:
+    """The limit is cut if the default finishes. If `patient`, it doubles if that finds nothing."""
+    budget, allowed = racer.budget, racer.task.time_limit or inf
+    usual = budget.longest_run * budget.work * max(racer.task.effort, budget.least_effort)
+    problems = limited(racer, sources, Stream.TRAINING, limit := min(usual, allowed))
+    runs = [own[0] for own in racer.sample([default], problems, 0, 2, 2)]
+    if stopped := [run.work or 0 for run in runs if run.status == "unknown"]:
+        problems.scale.pace = max(median(stopped) / limit, 1)
+        if patient and all(run.objective is None for run in runs):
+            problems.scale.limit = min(2 * limit, allowed)
+    else:
+        finished = median(run.work or 0 for run in runs)
+        problems.scale.limit = max(min(0.7 * finished, limit), _SHORTEST_SHARE * limit)
+    return problems
+
+
 def _largest(sources: list[Source]) -> list[Source]:
     sizes = sorted((len(x.names) for x in sources if isinstance(x, Problem)), reverse=True)
-    least = min(sizes[:_FEWEST_KEPT][-1], 0.7 * sizes[0])
+    least = min(sizes[:_LARGE_MODELS][-1], 0.7 * sizes[0])
     return [each for each in sources if isinstance(each, Problem) and len(each.names) >= least]
 
 
-@dataclass
-class _Scout:
-    """It runs the default, and finds how far that overshoots a limit on work."""
+def _built(task: Task, builder: Builder, growth: float) -> tuple[list[Source], list[Source]]:
+    """Many models somewhat larger than the user's, and a few much larger."""
 
-    racer: Racer
-    default: Heuristic
-    limit: float
-    pace: float = 1.0
+    def models(size: int, count: int) -> list[Source]:
+        return task.read(replace(builder, sizes=[size]), count=count)
 
-    def runs(self, sources: list[Source], count: int) -> list[Run]:
-        problems = limited(self.racer, sources, Stream.TRAINING, self.limit, self.pace)
-        runs = [own[0] for own in self.racer.sample([self.default], problems, 0, count, count)]
-        if works := [run.work or 0 for run in runs if run.status == "unknown"]:
-            self.pace = max(self.pace * median(works) / self.limit, 1)
-        return runs
+    def variables(size: int) -> int:
+        return len(task.sample(models(size, 1)).names)
 
-
-def _grown(scout: _Scout, builder: Builder) -> list[Source]:
-    """The builder's models at the largest size at which the default has a solution in time."""
-    task, given = scout.racer.task, max(builder.sizes)
-    size = chosen = given
-    with suppress(InputError):  # the builder has no model of that size
-        while size <= scout.racer.budget.validation_growth * given:
-            probe, pace = task.read(replace(builder, sizes=[size]), count=1), scout.pace
-            too_large = len(task.sample(probe).names) > _MOST_VARIABLES
-            if too_large or scout.runs(probe, 1)[0].objective is None:
-                scout.pace = pace
+    size = given = max(builder.sizes)
+    with suppress(InputError):
+        while (larger := max(int(_STEP * size), size + 1)) <= growth * given:
+            task.advance("Building models", 0)
+            if variables(larger) > _MOST_VARIABLES:
                 break
-            chosen, size = size, max(int(_STEP * size), size + 1)
-        if chosen > given:
-            models = task.read(replace(builder, sizes=[chosen]), count=3 * FILES_TO_SPLIT)
-            task.notes.append(f"Judged on {builder}({chosen}), since small models reward proofs.")
-            # Rules are tuned on many more problems, so on smaller ones.
-            task.builder = replace(builder, sizes=[round((given * chosen) ** 0.5)])
-            return models if len(models) >= FILES_TO_SPLIT else [*models, *_largest(task.sources)]
-    return []
+            size = larger
+    if size == given:
+        return task.sources, task.sources
+    middle = int((given * size) ** 0.5)
+    count = min(max(_ALL_VARIABLES // variables(middle), _LARGE_MODELS), _MOST_MODELS)
+    many, large = models(middle, count), models(size, _LARGE_MODELS)
+    task.notes.append(f"Judged on {builder}({size}), since small models reward proofs.")
+    return many if len(many) >= FILES_TO_SPLIT else task.sources + many, large

@@ -42,7 +42,6 @@ def without(**changes):
 
 
 ABLATIONS = {
-    "steady": without(steady=0),
     "factors": without(factors=0),
     "proposals": {"method": "expressions"},
     "switches": without(switches=0),

@@ -142,6 +142,8 @@ def test_quality_ranks_by_the_whole_curve_with_no_solution_last():
     runs += [curve((0, 200)), curve((0.9, 1000)), curve()]
     costs = MEASURES["quality"].costs(runs, Scale(1, 0, 1))
     assert costs == sorted(set(costs))
+    late, none = MEASURES["quality"].costs([curve((1.5, 100)), curve()], Scale(1, 0, 1))
+    assert late == none
     assert MEASURES["quality"].figures(runs[2:4], Scale(1, 0, 1)) == [0.25, 0.5]
     assert MEASURES["quality"].figures(runs[1:4:2], Scale(1, 0, 1, maximise=True)) == [0.5, 0]
 

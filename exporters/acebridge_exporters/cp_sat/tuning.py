@@ -76,7 +76,9 @@ class CpSatTuning(Tuning):
     def transplant(self, rule: Heuristic, plain: Heuristic) -> Iterator[Heuristic]:
         """CP-SAT reports a hint only after presolve, and rarely improves on one while it probes."""
         tuned = dict(plan_of(plain).parameters)
-        bare = BARE | {k: v for k, v in tuned.items() if k == "linearization_level"}
+        # Whether the linear relaxation pays shows only in longer runs than a rule is judged on.
+        bare = {k: v for k, v in BARE.items() if k != "linearization_level"}
+        bare |= {k: v for k, v in tuned.items() if k == "linearization_level"}
         for search in ("own", "alternate"):
             for parameters in (bare, tuned):
                 yield _changed(rule, search=search, hint=_HINT_SHARES[1], parameters=parameters)

@@ -52,10 +52,12 @@ def final_test(
     unfinished = [[run.status == "unknown" and not for_quality for run in own] for own in runs]
     stopped = np.sum(unfinished, axis=0).tolist()
     costs, means, row = racer.costs(runs, problems), figures.mean(axis=1).tolist(), -1
-    if may_reject and beats(costs[0], costs[-1], racer.budget):
+    costlier = costs[-1].sum() > costs[0].sum()
+    clearly = beats(costs[0], costs[-1], racer.budget) or (costlier and stopped[-1] > stopped[0])
+    if may_reject and clearly:
         best, row = baseline, 0
         task.notes.append(f"What was learned lost the final test, so the result is {name}.")
-    elif costs[-1].sum() > costs[0].sum() or (means[-1] > means[0] and not stopped[0]):
+    elif costlier or (means[-1] > means[0] and not stopped[0]):
         task.notes.append(f"The result lost the final test to {name}; compare them before use.")
     if parts and best != baseline:
         each = "; ".join(f"{words} {means[rivals.index(x)]:.3g}" for words, x in parts.items())

@@ -69,7 +69,7 @@ class Judging:
         if self.for_quality:  # only the large problems are like production's
             training, sets = self.sets.validation, sets[1:]
         if orders:
-            first = racer.race(orders, training, budget.starts)[0]
+            first = racer.race(orders, training, budget.starts, held=self.for_quality)[0]
             ordered = racer.climb(first, self._neighbours, training, budget.switches)
             finalists += [*self._permitted(self.tuning.finalists(plain, ordered)), first, ordered]
         leaders = racer.select(finalists, sets)

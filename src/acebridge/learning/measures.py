@@ -1,5 +1,6 @@
 """What learning minimises. A new measure is one function and an entry in MEASURES."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -54,8 +55,16 @@ def _with_penalties(runs: Sequence[Run], costs: list[float]) -> list[float]:
     return costs
 
 
+def _final(run: Run, scale: Scale) -> float | None:
+    """The objective at the limit. What a solver finds by overrunning that does not count."""
+    if not run.improvement_work:
+        return run.objective
+    found = bisect_right(run.improvement_work, scale.limit)
+    return run.improvements[found - 1][1] if found else None
+
+
 def _best(runs: Sequence[Run], scale: Scale) -> float:
-    found = [run.objective for run in runs if run.objective is not None]
+    found = [objective for run in runs if (objective := _final(run, scale)) is not None]
     return (max if scale.maximise else min)(found, default=0)
 
 
@@ -79,7 +88,7 @@ def _quality(runs: Sequence[Run], scale: Scale) -> list[float]:
     best, costs = _best(runs, scale), []
     for run, integral in zip(runs, _integrals(runs, scale), strict=True):
         effort = min((run.work or 0) / scale.limit, 1)
-        costs.append(0.8 * gap(run.objective, best) + 0.2 * integral + 0.005 + 0.002 * effort)
+        costs.append(0.8 * gap(_final(run, scale), best) + 0.2 * integral + 0.005 + 0.002 * effort)
     return costs
 
 

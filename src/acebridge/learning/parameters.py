@@ -13,7 +13,6 @@ class Budget:
     work: float = 50.0  # at effort 1, in the solver's repeatable unit of about a second
     baselines: float = 0.06  # the share for racing the classics, or tuning a solver's own search
     starts: float = 0.3  # for racing the starting points
-    steady: float = 0.05  # for racing those without restarts, if the winner has them
     switches: float = 0.24  # for choosing restarts and value orders, or a solver's settings
     factors: float = 0.2  # for changing the powers of metrics
     selection: float = 0.15  # for the last comparison
@@ -48,7 +47,7 @@ class LearnerParameters:
     """The budgets in our kernel for failures, time and quality, and then in any other solver."""
 
     screening: Budget = Budget()
-    timing: Budget = Budget(steady=0, training_growth=3, validation_growth=3)
+    timing: Budget = Budget(training_growth=3, validation_growth=3)
     rules: Budget = Budget(
         work=40, starts=0.1, factors=0.5, baselines=0.1, switches=0.25, validation_growth=3.5,
         confidence=0.9, margin=0.01,

@@ -45,28 +45,21 @@ class Screening:
         task, racer, budget = self.task, self.racer, self.racer.budget
         if task.method == "advisors":
             return [learn_advisors(task)]
-        starts = list(candidates.starting_points(task.orders_values, self.timed))
-        found = [start := self._best_start(starts, budget.starts)]
+        racer.step, share = "Racing starting points", budget.starts / 2
+        starts = candidates.starting_points(task.orders_values, self.timed)
+        leaders = racer.race(starts, self.sets.training, share)[:_FINALISTS]
+        found = [start := racer.race(leaders, self.sets.validation, share)[0]]
         task.best, racer.step = start, "Choosing restarts, values and shortcuts"
         switched = partial(candidates.switched, orders_values=task.orders_values, timed=self.timed)
         found.append(racer.climb(start, switched, self.sets.validation, budget.switches))
         multiplied = partial(candidates.multiplied, factors=self._factors())
         task.best, racer.step = found[-1], "Trying factors"
         found.append(racer.climb(found[-1], multiplied, self.sets.training, budget.factors))
-        if found[-1].restarts and budget.steady:
-            # Races overrate restarts that often win but lose in total.
-            found.insert(0, self._best_start([x for x in starts if not x.restarts], budget.steady))
         if task.targets and task.orders_values:
             decimation = candidates.ordering(*seeds.DECIMATION)
             found.append(candidates.restarting(decimation, RAPID_RESTARTS))
         history = {"start": to_document(simplified(start)), "curve": racer.curve}
         return [replace(simplified(each), provenance=history) for each in found]
-
-    def _best_start(self, starts: list[Heuristic], share: float) -> Heuristic:
-        """The best few on the training problems go on to the larger ones."""
-        self.racer.step = "Racing starting points"
-        leaders = self.racer.race(starts, self.sets.training, share / 2)[:_FINALISTS]
-        return self.racer.race(leaders, self.sets.validation, share / 2)[0]
 
     def _factors(self) -> list[str]:
         """FORR's weight learning proposes a few more from the whole catalogue of Advisors."""

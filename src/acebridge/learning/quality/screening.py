@@ -60,7 +60,7 @@ class RuleScreening:
         for roles in space.members:
             share = budget.starts / len(space.members)
             leaders += racer.race(space.seeds(roles), problems, share)[:_LEADERS]
-        seeds = racer.race([NO_RULE, *leaders], problems, budget.steady)
+        seeds = racer.race([NO_RULE, *leaders], problems, budget.starts / 2)
         neighbours = partial(space.neighbours, leaders=leaders)
         racer.step = "Tuning the rule"
         tuned = racer.climb(seeds[0], neighbours, problems, budget.factors, _MOVES)

@@ -46,11 +46,11 @@ class CpSatTuning(Tuning):
             yield _changed(heuristic, search="alternate" if plan.search == "own" else "own")
         if plan.search != "own":
             yield _changed(heuristic, search="fixed" if plan.search == "alternate" else "alternate")
-            yield _changed(heuristic, parameters={})
-            if plan.hint:
-                yield _changed(heuristic, hint=0.0)
+            yield _changed(heuristic, hint=0.0) if plan.hint else _changed(heuristic, parameters={})
             if not heuristic.phases:
                 yield from order_variants(heuristic, NAME)
+        if plan.hint and problem.objective:
+            return  # short runs from a hint favour parameters that lose in long ones
         current = safe_part(plan.parameters, kinds)
         for name in current:
             yield _changed(heuristic, parameters={k: v for k, v in current.items() if k != name})
@@ -63,7 +63,10 @@ class CpSatTuning(Tuning):
             )
         for name, value in changes:
             if current.get(name) != value and kinds <= SAFE[name][value]:
-                yield _changed(heuristic, parameters=current | {name: value})
+                parameters = current | {name: value}
+                if name == "optimize_with_core":  # else it hides the need for a linear relaxation
+                    parameters.pop("linearization_level", None)
+                yield _changed(heuristic, parameters=parameters)
 
     def finalists(self, plain: Heuristic, ordered: Heuristic) -> Iterator[Heuristic]:
         """Patience pays only in long searches, so the largest models judge it."""

@@ -6,6 +6,7 @@
 FOLDER holds `bqwh-15`, `bqwh-18` and `qwh-30`; without it their rows are left out. Both baselines
 are chosen with hindsight, on the test problems themselves. `--keep` saves the baselines' names and
 the heuristics, so that a broken run goes on where it stopped; empty it after changing the code.
+Every row runs under arc consistency, with allDifferent as pairs.
 `--work` judges time by the kernel's repeatable work. `--ablate` learns with each step or special
 case switched off in turn, and prints the cost as a multiple of the whole learner's.
 """
@@ -119,6 +120,7 @@ def totals(problems, job):
             problem,
             heuristic,
             seed=seed,
+            propagation="arc",
             parameters={"symmetry": False},  # only orders are compared
             failure_limit=min(
                 FAILURE_LIMITS[measure], room + 1 if measure == "failures" else math.inf
@@ -188,7 +190,7 @@ class Bench:
         return self.kept(("tested", row.large, self.arguments.count, str(heuristic)), run)
 
     def learned(self, row, seed, objective, **more):
-        options = {"objective": objective, "effort": self.arguments.effort}
+        options = {"objective": objective, "effort": self.arguments.effort, "propagation": "arc"}
         options |= {"seed": seed, "smallest_value": row.smallest_value, **more}
         # The journal spares the runs that an ablation shares with the whole learner.
         journal = {"journal": self.folder / f"{row.name}-{objective}-{seed}", "keep_journal": True}

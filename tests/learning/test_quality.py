@@ -70,3 +70,8 @@ def test_cp_sats_own_time_limit_is_the_time_limit():
 def test_quality_needs_objectives_of_one_sense(sources):
     with pytest.raises(InputError, match="all minimise or all maximise"):
         acebridge.learn(sources, objective="quality")
+
+
+def test_cp_sats_curve_is_spread_over_its_work():
+    run = acebridge.solve(tour(25), "native:bare", work_limit=0.02)
+    assert 0 < run.improvement_work[0] < run.improvement_work[-1] <= run.work

@@ -104,7 +104,7 @@ def run(problem: Problem, search: Search, options: Options) -> Run:
 
 
 def _add_objective(
-    run: Run, problem: Problem, response: Any, found: list[tuple[float, float, float]], proto: Any
+    run: Run, problem: Problem, response: Any, found: list[tuple[float, ...]], proto: Any
 ) -> None:
     if not (objective := problem.objective) or run.values is None:
         return
@@ -121,11 +121,14 @@ def _add_objective(
     run.optimal = response.status == cp_model.OPTIMAL and gap <= _USUAL_GAP
     run.status = "sat" if run.optimal else "unknown"
     steps: list[tuple[float, float, float]] = []
-    # The work that deterministic time does not count is taken to be spread evenly.
-    pace = ((run.work or 0) - (run.setup_work or 0)) / max(response.deterministic_time, 1e-9)
-    for seconds, work, figure in found:
+    # In a callback, deterministic time stands at the end of presolve. The rest of the work is
+    # taken to be spread like the propagations.
+    setup, work = run.setup_work or 0, 0.0
+    for seconds, presolve, propagations, figure in found:
+        share = min(propagations / max(response.num_integer_propagations, 1), 1)
+        work = max(work, setup + presolve + share * max((run.work or 0) - setup - presolve, 0))
         if not steps or sign * (scale * figure + offset) < sign * steps[-1][2]:
-            steps.append((seconds, (run.setup_work or 0) + pace * work, scale * figure + offset))
+            steps.append((seconds, work, scale * figure + offset))
     last = steps.pop()[:2] if steps else (run.seconds, run.setup_work or 0)
     steps.append((*last, run.objective))
     run.improvements = tuple((seconds, figure) for seconds, _, figure in steps)
@@ -171,7 +174,7 @@ class _Listener(cp_model.CpSolverSolutionCallback):
         super().__init__()
         self.limit, self.began, self.count = limit, began, 0
         self.first: list[int] = []
-        self.objectives: list[tuple[float, float, float]] = []
+        self.objectives: list[tuple[float, ...]] = []
 
     def is_full(self) -> bool:
         return self.limit is not None and self.count >= self.limit
@@ -179,9 +182,10 @@ class _Listener(cp_model.CpSolverSolutionCallback):
     def on_solution_callback(self) -> None:
         if not self.count:
             self.first = list(self.response_proto.solution)
-        if not self.objectives or self.objective_value != self.objectives[-1][2]:
+        if not self.objectives or self.objective_value != self.objectives[-1][-1]:
             seconds = time.perf_counter() - self.began
-            self.objectives.append((seconds, self.deterministic_time, self.objective_value))
+            work = self.deterministic_time, self.num_integer_propagations
+            self.objectives.append((seconds, *work, self.objective_value))
         self.count += not self.is_full()
         if self.is_full():
             self.stop_search()

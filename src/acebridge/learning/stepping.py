@@ -2,18 +2,20 @@
 
 import math
 from dataclasses import replace
+from statistics import median
 
 from acebridge.evaluation.evaluator import Evaluator
 from acebridge.heuristic import Heuristic
 from acebridge.learning.racing import Racer
 from acebridge.learning.sizes import Sets, problem_set
 from acebridge.learning.task import FILES_TO_SPLIT, ProblemSet, Task, draw
-from acebridge.solver import Step, find_solver, tuning_of
+from acebridge.solver import Run, Step, find_solver, tuning_of
 from acebridge.solving import own_search
 from acebridge.sources import Source, Stream
 from acebridge_problems import Problem
 
 _MOST_PROBLEMS = 3
+_FIRST_SOLUTIONS, _MOST_LENGTHENED = 5, 4  # factors on the first solution's time and on the limit
 _SEEDS = 40  # for each problem, at most
 _VALIDATION_FACTOR = 3  # the last comparison has runs this many times as long
 
@@ -32,13 +34,18 @@ class Stepping:
         self.racer = Racer(task, evaluator, task.solver, task.options, task.objective, budget)
         limit = budget.longest_run * budget.work * max(task.effort, budget.least_effort)
         training = self._problems(task.sources, Stream.TRAINING, min(limit, allowed))
+        hard = self._unfinished(training) if task.objective == "quality" else {}
+        if hard:
+            # A run that is mostly spent on the way to its first solution tells nothing of the rest.
+            first = median(min(run.improvement_work, default=limit) for run in hard.values())
+            limit = min(max(limit, _FIRST_SOLUTIONS * first), _MOST_LENGTHENED * limit)
+            training.scale.limit = training.work = min(limit, allowed)
+            training.instances = [*list(hard) * _SEEDS]
+            training.key += " unfinished"
         longer = min(_VALIDATION_FACTOR * limit, allowed)
         validation = self._problems(task.targets or task.sources, Stream.VALIDATION, longer)
-        if task.objective == "quality" and (hard := self._unfinished(training)):
-            training.instances = [*hard * _SEEDS]
-            training.key += " unfinished"
-            if not task.targets:
-                validation.instances, validation.key = training.instances, f"{training.key} longer"
+        if hard and not task.targets:
+            validation.instances, validation.key = training.instances, f"{training.key} longer"
         self.sets = Sets(training, validation, validation)
 
     def best(self) -> Heuristic:
@@ -57,13 +64,13 @@ class Stepping:
         self.task.notes += tuning_of(find_solver(self.task.solver)).caveats(best)
         return best
 
-    def _unfinished(self, problems: ProblemSet) -> list[Problem]:
+    def _unfinished(self, problems: ProblemSet) -> dict[Problem, Run]:
         """The largest that the default does not finish. The others would reward proofs."""
         given = [each for each in dict.fromkeys(problems.instances) if isinstance(each, Problem)]
         scouted = replace(problems, _loaded={})
         runs = self.racer.sample([self.baseline], scouted, 0, len(given), len(given))
-        hard = [each for each, [run] in zip(given, runs, strict=True) if run.status == "unknown"]
-        return sorted(hard, key=lambda each: -len(each.names))[:_MOST_PROBLEMS]
+        hard = [(x, run) for x, [run] in zip(given, runs, strict=True) if run.status == "unknown"]
+        return dict(sorted(hard, key=lambda pair: -len(pair[0].names))[:_MOST_PROBLEMS])
 
     def _problems(self, sources: list[Source], stream: Stream, limit: float) -> ProblemSet:
         """There are few files, so all but those of the final test serve in every race."""

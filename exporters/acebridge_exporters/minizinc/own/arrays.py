@@ -76,7 +76,7 @@ def _orders(array: Array, data: list[Array], types: dict[str, Any]) -> Iterator[
             yield (
                 ordered
                 if fits
-                else f"if length({listed}) = length({x}) then {ordered} else array1d({x}) endif"
+                else f"if length({listed}) = length({x}) then {ordered} else array1d({array.name}) endif"
             )
 
 

@@ -71,13 +71,11 @@ def _orders(array: Array, data: list[Array], types: dict[str, Any]) -> Iterator[
             keys.append((f"{p}[i] / max(abs({q}[i]), 1) | i in index_set({p})", True))
     for key, fits in sorted(keys, key=lambda each: not each[1])[:_MOST_KEYS]:
         for listed in (f"[{key}]", f"[-{key}]"):
-            ordered = f"sort_by(array1d({array.name}), {listed})"
-            # Unless the declarations make the lengths equal, some data file may not.
-            yield (
-                ordered
-                if fits
-                else f"if length({listed}) = length({x}) then {ordered} else array1d({array.name}) endif"
-            )
+            given = f"array1d({array.name})"
+            ordered = f"sort_by({given}, {listed})"
+            if not fits:  # some data file may give the two other lengths
+                ordered = f"if length({listed}) = length({x}) then {ordered} else {given} endif"
+            yield ordered
 
 
 def _is_number(types: dict[str, Any], array: Array) -> bool:

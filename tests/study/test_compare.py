@@ -26,7 +26,8 @@ HEURISTICS = ["dom", "dom/wdeg+restarts"]
 
 
 def counts(runs):
-    return [{key: value for key, value in run.items() if key != "seconds"} for run in runs]
+    times = ("seconds", "processor_seconds")
+    return [{key: value for key, value in run.items() if key not in times} for run in runs]
 
 
 def journal_lines(folder):
@@ -242,7 +243,7 @@ def test_a_users_model_is_compared_in_its_solver_and_never_mistaken_for_another(
     assert journal_lines(tmp_path) == 2
     assert optimum(3, seeds=2)[1] == {("cp-sat", 17)}
     study, _ = optimum(3, parameters={"num_workers": 2})
-    assert list(study.row("dom").gain) == ["seconds"]
+    assert list(study.row("dom").gain) == ["seconds", "primal_integral", "gap", "first_solution"]
 
 
 def test_an_experiment_file_describes_a_study(files, tmp_path):

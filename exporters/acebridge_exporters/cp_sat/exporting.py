@@ -71,7 +71,7 @@ def _steered_model(heuristic: Heuristic, problem: Problem, request: Export) -> b
     with warnings.catch_warnings(action="ignore"):
         report = UsersModel(model, None, None).apply(heuristic, solver, 0, None)
     warn_of(NAME, report.adapted)
-    request.beside[".parameters.txt"] = f"{_HEADING}{solver.parameters}"
+    request.beside[".parameters.txt"] = f"{_HEADING}{solver.parameters}\n"
     proto = message_of(model)
     proto.constraints.add(name=SIGNATURE)  # an empty constraint
     as_text = request.suffix.endswith(("txt", "textproto"))

@@ -311,3 +311,18 @@ def test_an_earliest_phase_takes_the_best_alternative_and_then_the_lowest_start(
     cp_sat.apply(replace(heuristic, settings={"cp-sat": {"search": "fixed"}}), model, solver)
     solver.solve(model)
     assert list(map(solver.value, presences + starts)) == [0, 1, 0, 1, 4, 0]
+
+
+@pytest.mark.filterwarnings("ignore:cp_sat.apply")
+def test_a_cumulative_with_variable_demands_keeps_its_solutions():
+    """CP-SAT calls this model infeasible without probing."""
+    model, solver = cp_model.CpModel(), one_worker()
+    start, one, free = (model.new_int_var(*ends, "") for ends in ((-1, 0), (1, 1), (0, 1)))
+    tasks = [
+        model.new_fixed_size_interval_var(*task, "") for task in ((0, 3), (start, 1), (one, 1))
+    ]
+    model.add_cumulative(tasks, [one + 1, 2 - one, free], 2)
+    solver.parameters.enumerate_all_solutions = True
+    settings = {"cp-sat": {"search": "fixed", "parameters": {"cp_model_probing_level": 0}}}
+    report = cp_sat.apply(replace(parse_heuristic("dom"), settings=settings), model, solver)
+    assert (report.parameters, report.variables, solver.solve(model)) == ({}, 0, cp_model.OPTIMAL)

@@ -3,6 +3,7 @@
 import inspect
 import logging
 import warnings
+from collections.abc import Callable
 
 from ortools.sat.python import cp_model
 
@@ -78,6 +79,12 @@ def _steered_model(heuristic: Heuristic, problem: Problem, request: Export) -> b
     return bytes(str(proto).encode() if as_text else proto.SerializeToString())
 
 
+def _pasted(function: Callable[..., object]) -> str:
+    """Without its docstring and the annotations that need an import, to keep the module short."""
+    source = inspect.getsource(function).replace(f'    """{function.__doc__}"""\n', "")
+    return "\n" + source.replace(": Any", "")
+
+
 def _parameters_module(plan: Plan) -> str:
     validated = ["one", "several"] if plan.native else []
     if plan.validated:
@@ -97,7 +104,7 @@ def _parameters_module(plan: Plan) -> str:
         f"UNSAFE = {literal(unsafe, 9)}",
         f"LEARNED_ON = {literal(learned, 13)}",
         f"VALIDATED_FOR = {literal(validated)}\n",
-        *(f"\n{inspect.getsource(each).replace(': Any', '')}" for each in (kinds_of, difference)),
+        *map(_pasted, (kinds_of, difference)),
         _PARAMETERS,
     ]
     return plain_module(_ABOUT, "\n".join(lines))

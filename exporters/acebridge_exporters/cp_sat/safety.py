@@ -58,12 +58,14 @@ def kinds_of(proto: Any) -> set[str]:
             loops = any(map(int.__eq__, c.routes.tails[:], c.routes.heads[:]))
             if loops or not 0 < len(arcs) == len({x if x >= 0 else ~x for x in arcs}):
                 kinds.add(f"{kind} of odd form")
+        elif kind == "cumulative" and any(demand.vars for demand in c.cumulative.demands):
+            kinds.add("cumulative with variable demands")
         elif kind == "no_overlap_2d":
             for x, y in zip(c.no_overlap_2d.x_intervals, c.no_overlap_2d.y_intervals, strict=True):
                 if {*constraints[x].enforcement_literal} != {*constraints[y].enforcement_literal}:
                     kinds.add("no_overlap_2d with half-optional boxes")
     if proto.HasField("objective") or proto.HasField("floating_point_objective"):
-        kinds.add("objective")
+        kinds.add("objective with a domain" if proto.objective.domain else "objective")
     elif kinds & {"lin_max", "enforced lin_max"}:
         kinds.add("lin_max without an objective")
     return kinds

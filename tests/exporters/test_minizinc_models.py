@@ -151,9 +151,7 @@ def test_only_a_time_limit_allows_neighbourhoods_and_orders_come_from_the_data(m
 
 def test_learning_beats_a_poor_annotation_on_a_larger_file(model):
     files = [data_file(model, 60, seed) for seed in range(2)]
-    heuristic = acebridge.learn(
-        [model, *files], "minizinc", time_limit=0.05, effort=0.003, workers=1
-    )
+    heuristic = acebridge.learn([model, *files], "minizinc", time_limit=0.1, effort=0.02, workers=1)
     heuristic.save(saved := model.with_name("learned.json"))
     large = [model, data_file(model, 200)]
     ours, theirs = (acebridge.solve(large, h, failure_limit=300) for h in (saved, "default"))

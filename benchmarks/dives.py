@@ -17,8 +17,8 @@ from statistics import fmean
 from ortools.sat.python import cp_model
 
 import acebridge
-from acebridge.engine.searches.turns import Turns
 from acebridge.engine.network import network_of
+from acebridge.engine.searches.turns import Turns
 from acebridge.heuristic import Dives
 from acebridge.solving import as_heuristic
 from acebridge_exporters import cp_sat
@@ -76,7 +76,9 @@ def main():
         problem, reading = timed(cp_sat.describe, model)
         _, first = timed(one_dive, problem, heuristic)
         if arguments.seconds:
-            run, diving = timed(acebridge.solve, problem, heuristic, "ace", timeout=arguments.seconds)
+            run, diving = timed(
+                acebridge.solve, problem, heuristic, "ace", timeout=arguments.seconds
+            )
         else:
             run, diving = timed(one_dive, problem, heuristic)
         assert problem.violation(run.values) is None
@@ -84,7 +86,8 @@ def main():
         rows[size].append((gap, building, reading, first, diving))
     print("| size | gap, % | build, ms | read, ms | lay out and dive, ms | search, ms |")
     print("|---|" + "---:|" * 5)
-    for size, own in {**rows, "all": [row for own in rows.values() for row in own]}.items():
+    everything = [row for own in rows.values() for row in own]
+    for size, own in {**rows, "all": everything}.items():
         print(f"| {size} |", *(f"{fmean(column):.1f} |" for column in zip(*own, strict=True)))
 
 

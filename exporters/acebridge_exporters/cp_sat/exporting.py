@@ -104,7 +104,8 @@ def _parameters_module(plan: Plan) -> str:
         f"UNSAFE = {literal(unsafe, 9)}",
         f"LEARNED_ON = {literal(learned, 13)}",
         f"VALIDATED_FOR = {literal(validated)}\n",
-        *map(_pasted, (kinds_of, difference)),
+        _pasted(kinds_of),
+        _pasted(difference),
         _PARAMETERS,
     ]
     return plain_module(_ABOUT, "\n".join(lines))

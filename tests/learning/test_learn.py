@@ -56,7 +56,7 @@ def test_where_nothing_can_win_the_result_is_a_classic():
     heuristic = acebridge.learn(problem, **QUICK)
     assert "Nothing learned beat" in heuristic.provenance["notes"][-1]
     assert not heuristic.provenance["result"]["unseen"]
-    assert acebridge.solve(problem, heuristic).failures == 2
+    assert acebridge.solve(problem, heuristic, propagation="arc").failures == 2
 
 
 def test_an_easy_class_is_made_harder():

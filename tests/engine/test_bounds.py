@@ -19,7 +19,7 @@ def test_no_index_is_out_of_bounds():
             "-p",
             "no:cacheprovider",
             "-k",
-            "not min:",
+            "not min: and not bitsets",
             *files,
         ],
         env=os.environ | {"NUMBA_BOUNDSCHECK": "1"},

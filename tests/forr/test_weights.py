@@ -60,7 +60,8 @@ def test_the_trace_holds_the_path_and_the_roots_of_digressions(branching):
     heuristic = Heuristic(
         (Stage(((first,),), ((smallest,),)),), "lexical", branching, comments="ranks"
     )
-    _, state = attempt(network_of(problem), heuristic, Options(), panel=((first,), (smallest,)))
+    options, panel = Options(propagation="arc"), ((first,), (smallest,))
+    _, state = attempt(network_of(problem), heuristic, options, panel=panel)
     variables, values = (read_decisions(state, subject, 1) for subject in (0, 1))
     assert values.digression.tolist() == [4, 0, 0, 0]
     assert values.options.tolist() == [3, 2, 3, 2]

@@ -85,7 +85,7 @@ def main():
     if not (families := [files for files in families if files]):
         parser.error(f"no folder in {arguments.folder} has .xml files")
     if "ours" in arguments.solvers:
-        ours(families[0][0], 0)  # the first run after an installation compiles the kernel
+        ours(families[0][0], 1)  # the first run after an installation compiles the kernel
     print(f"| primal integral (objective) | {' | '.join(arguments.solvers)} |")
     print("|---|" + "---:|" * len(arguments.solvers))
     means = []

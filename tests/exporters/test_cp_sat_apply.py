@@ -326,3 +326,17 @@ def test_a_cumulative_with_variable_demands_keeps_its_solutions():
     settings = {"cp-sat": {"search": "fixed", "parameters": {"cp_model_probing_level": 0}}}
     report = cp_sat.apply(replace(parse_heuristic("dom"), settings=settings), model, solver)
     assert (report.parameters, report.variables, solver.solve(model)) == ({}, 0, cp_model.OPTIMAL)
+
+
+def test_cuts_stay_off_an_optional_interval_whose_start_depends_on_its_presence():
+    """With these parameters, CP-SAT 9.15 calls the model infeasible."""
+    model, solver = cp_model.CpModel(), cp_model.CpSolver()
+    present = model.new_bool_var("present")
+    optional = model.new_optional_fixed_size_interval_var(2 * present + 2, 1, present, "")
+    model.add_no_overlap([optional, model.new_fixed_size_interval_var(2, 3, "")])
+    solver.parameters.num_workers, solver.parameters.enumerate_all_solutions = 1, True
+    parameters = {"cp_model_probing_level": 0, "linearization_level": 2}
+    settings = {"cp-sat": {"search": "own", "parameters": parameters}}
+    report = cp_sat.apply(acebridge.Heuristic(settings=settings), model, solver)
+    assert solver.solve(model) == cp_model.OPTIMAL and not solver.value(present)
+    assert report.parameters == {"cp_model_probing_level": 0}

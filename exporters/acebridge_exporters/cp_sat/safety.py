@@ -23,7 +23,7 @@ ORDERABLE = _WITH_CUTS | {"lin_max without an objective"}
 SAFE: dict[str, dict[Any, frozenset[str]]] = {
     "cp_model_presolve": {False: _WITHOUT_PRESOLVE},
     "cp_model_probing_level": {0: ORDERABLE},
-    "linearization_level": {0: ORDERABLE, 2: _WITH_CUTS},
+    "linearization_level": {0: ORDERABLE, 2: _WITH_CUTS - {"enforced interval"}},
     "symmetry_level": {0: ORDERABLE},
     "use_sat_inprocessing": {False: ORDERABLE},
     "optimize_with_core": {True: ORDERABLE},
